@@ -1,0 +1,113 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct kevy_path kevy_path_format(const char *format, ...)
+{
+    struct kevy_path path;
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (vsnprintf(path.text, sizeof path.text, format, arguments) >= (int)sizeof path.text)
+        path.text[0] = '\0';
+    va_end(arguments);
+    return path;
+}
+
+bool kevy_file_write_at(int fd, struct kevy_bytes bytes, uint64_t offset)
+{
+    while (bytes.len > 0) {
+        ssize_t written = pwrite(fd, bytes.data, bytes.len, (off_t)offset);
+
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return false;
+        bytes = kevy_bytes_after(bytes, (size_t)written);
+        offset += (size_t)written;
+    }
+    return true;
+}
+
+enum kevy_status kevy_file_sync(const char *path, struct kevy_error *error)
+{
+    enum kevy_status status = KEVY_OK;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return kevy_error_set(error, errno == ENOENT ? KEVY_NOT_FOUND : KEVY_IO,
+                              "cannot open %s: %m", path);
+    if (fsync(fd) != 0)
+        status = kevy_error_set(error, KEVY_IO, "cannot sync %s: %m", path);
+    close(fd);
+    return status;
+}
+
+static enum kevy_status write_synced(const char *path, struct kevy_bytes content,
+                                     struct kevy_error *error)
+{
+    enum kevy_status status = KEVY_OK;
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+    if (fd < 0)
+        return kevy_error_set(error, KEVY_IO, "cannot create %s: %m", path);
+    if (!kevy_file_write_at(fd, content, 0) || fdatasync(fd) != 0)
+        status = kevy_error_set(error, KEVY_IO, "cannot write %s: %m", path);
+    close(fd);
+    return status;
+}
+
+enum kevy_status kevy_file_replace(const char *directory, const char *name,
+                                   struct kevy_bytes content, struct kevy_error *error)
+{
+    struct kevy_path draft = kevy_path_format("%s/draft", directory);
+    struct kevy_path path = kevy_path_format("%s/%s", directory, name);
+    enum kevy_status status = write_synced(draft.text, content, error);
+
+    if (status == KEVY_OK && rename(draft.text, path.text) != 0)
+        status = kevy_error_set(error, KEVY_IO, "cannot create %s: %m", path.text);
+    if (status != KEVY_OK) {
+        unlink(draft.text);
+        return status;
+    }
+    return kevy_file_sync(directory, error);
+}
+
+static bool map_descriptor(int fd, struct kevy_bytes *content_out)
+{
+    struct stat facts;
+
+    if (fstat(fd, &facts) != 0)
+        return false;
+    *content_out = (struct kevy_bytes){ "", (size_t)facts.st_size };
+    if (content_out->len > 0)
+        content_out->data = mmap(NULL, content_out->len, PROT_READ, MAP_SHARED, fd, 0);
+    return content_out->data != MAP_FAILED;
+}
+
+enum kevy_status kevy_file_map(const char *path, struct kevy_bytes *content_out,
+                               struct kevy_error *error)
+{
+    enum kevy_status status = KEVY_OK;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return kevy_error_set(error, errno == ENOENT ? KEVY_NOT_FOUND : KEVY_IO,
+                              "cannot open %s: %m", path);
+    if (!map_descriptor(fd, content_out))
+        status = kevy_error_set(error, KEVY_IO, "cannot read %s: %m", path);
+    close(fd);
+    return status;
+}
+
+void kevy_file_unmap(struct kevy_bytes content)
+{
+    if (content.len > 0)
+        munmap((void *)content.data, content.len);
+}

@@ -1,0 +1,30 @@
+/* File operations that storage needs in several places. */
+#ifndef KEVY_BASE_FILE_H
+#define KEVY_BASE_FILE_H
+#include "base/bytes.h"
+#include "base/status.h"
+
+#include <linux/limits.h>
+
+struct kevy_path {
+    char text[PATH_MAX];
+};
+
+/* A path that does not fit comes back empty, which no system call accepts. */
+struct kevy_path kevy_path_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Writes everything, or returns false with errno set. */
+bool kevy_file_write_at(int fd, struct kevy_bytes bytes, uint64_t offset);
+
+/* Makes a file's content, or a directory's names, durable. */
+enum kevy_status kevy_file_sync(const char *path, struct kevy_error *error);
+
+/* After a crash, `directory`/`name` is either as it was or holds all of `content`. */
+enum kevy_status kevy_file_replace(const char *directory, const char *name,
+                                   struct kevy_bytes content, struct kevy_error *error);
+
+/* Maps a whole file for reading. KEVY_NOT_FOUND if there is none. */
+enum kevy_status kevy_file_map(const char *path, struct kevy_bytes *content_out,
+                               struct kevy_error *error);
+void kevy_file_unmap(struct kevy_bytes content);
+#endif

@@ -1,0 +1,28 @@
+/* The allocator for one keyspace's data. The caller states the size when it frees, so a block has
+ * no header, and small sizes are rounded only to 8 bytes. One thread at a time. */
+#ifndef KEVY_BASE_HEAP_H
+#define KEVY_BASE_HEAP_H
+#include <stdbool.h>
+#include <stddef.h>
+
+struct kevy_heap;
+
+struct kevy_heap *kevy_heap_new(void);
+
+/* Every block must have been released. */
+void kevy_heap_free(struct kevy_heap *heap);
+
+/* 8-byte aligned, or NULL. `size` is not zero. */
+void *kevy_heap_take(struct kevy_heap *heap, size_t size);
+
+/* `size` is any that rounds like the one asked for. */
+void kevy_heap_release(struct kevy_heap *heap, void *block, size_t size);
+
+/* The bytes that a block asked for with `size` really has, all of which may be used. */
+size_t kevy_heap_round(size_t size);
+
+size_t kevy_heap_used_bytes(const struct kevy_heap *heap);
+
+/* Gives one stretch of unused memory back to the system; false if there is none to give. */
+bool kevy_heap_trim(struct kevy_heap *heap);
+#endif

@@ -1,0 +1,24 @@
+/* Every fixed limit that a user can meet. */
+#ifndef KEVY_BASE_LIMITS_H
+#define KEVY_BASE_LIMITS_H
+#include <stddef.h>
+
+#define KEVY_KIB ((size_t)1 << 10)
+#define KEVY_MIB ((size_t)1 << 20)
+#define KEVY_GIB ((size_t)1 << 30)
+
+#define KEVY_MAX_STRING_BYTES (512 * KEVY_MIB)       /* a key, a value, a field: any one argument */
+#define KEVY_MAX_REQUEST_BYTES (KEVY_GIB + KEVY_MIB) /* the largest key with the largest value */
+#define KEVY_MAX_INLINE_BYTES (64 * KEVY_KIB)
+#define KEVY_MAX_ARGUMENTS (64 * KEVY_MIB)
+
+/* Until a connection has given its password. */
+#define KEVY_MAX_STRANGER_ARGUMENTS 10
+#define KEVY_MAX_STRANGER_STRING_BYTES (16 * KEVY_KIB)
+
+enum {
+    KEVY_DATABASES = 16,
+    KEVY_MAX_SHARDS = 64, /* a set of shards is one 64-bit word */
+    KEVY_MAX_ROUTERS = 16,
+};
+#endif

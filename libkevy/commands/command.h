@@ -1,0 +1,82 @@
+/* A command is a row of facts and a handler. Checking, routing, splitting and COMMAND all read the
+ * row; the handler holds only the meaning. */
+#ifndef KEVY_COMMANDS_COMMAND_H
+#define KEVY_COMMANDS_COMMAND_H
+#include "protocol/reply.h"
+
+enum kevy_command_flag {
+    KEVY_CMD_WRITE = 1 << 0,
+    KEVY_CMD_READONLY = 1 << 1,
+    KEVY_CMD_DENYOOM = 1 << 2, /* may need more memory */
+    KEVY_CMD_FAST = 1 << 3,
+    KEVY_CMD_ADMIN = 1 << 4,
+    KEVY_CMD_DANGEROUS = 1 << 5,
+    KEVY_CMD_NO_AUTH = 1 << 6,    /* allowed before the password is given */
+    KEVY_CMD_ALL_SHARDS = 1 << 7, /* has no key: every shard runs it, and `merge` joins them */
+    KEVY_CMD_BARRIER = 1 << 8,    /* a host's command that waits for the requests before it */
+};
+
+/* Which arguments are keys. A negative `last` counts from the end; `first` is 0 without keys. The
+ * `step` arguments from each key on travel with that key when the command is split. */
+struct kevy_key_spec {
+    int first;
+    int last;
+    int step;
+};
+
+/* Everything that a handler may use. */
+struct kevy_call {
+    const struct kevy_command *command;
+    const struct kevy_bytes *argv; /* the name first; the arity has been checked */
+    size_t argc;
+    struct kevy_reply *reply;
+    uint64_t *random_state;
+
+    /* For a command of the engine. */
+    struct kevy_db *db;
+    int64_t now_ms; /* the request's clock, the same on every shard */
+    unsigned shard_count;
+
+    /* For a command of the host, such as the router: the host's own. */
+    void *host;
+};
+
+/* The replies of the parts of a split command, none of them an error, in the client's protocol. */
+struct kevy_merge {
+    struct kevy_bytes *parts; /* in shard order; the merge may use them up */
+    size_t part_count;
+    const uint8_t *part_of_key; /* for each key, in the order given */
+    size_t key_count;
+    struct kevy_reply *reply;
+    uint64_t *random_state;
+};
+
+struct kevy_command {
+    const char *name; /* lower case; "parent|child" for a subcommand */
+
+    /* Writes one reply and returns KEVY_OK, or returns a status for the caller to put into words
+     * in place of anything written. It refuses before it changes anything. */
+    enum kevy_status (*run)(struct kevy_call *call);
+
+    /* For a command whose keys need nothing from each other: each shard runs it on its own keys and
+     * this joins the replies. When one shard has all the keys, its reply is the answer. A command
+     * for all shards is always merged, so its parts may reply in a form of their own. */
+    void (*merge)(struct kevy_merge *merge);
+
+    int arity; /* with the name; -n means n or more */
+    unsigned flags;
+    struct kevy_key_spec keys;
+
+    /* With these, `run` serves only the bare command. Ends with a zeroed row. */
+    const struct kevy_command *subcommands;
+
+    const char *syntax; /* the arguments, such as "key [field ...]" */
+    const char *summary;
+};
+
+/* The commands of one subject, such as "string". `commands` ends with a zeroed row. */
+struct kevy_command_group {
+    const char *name;
+    const struct kevy_command *commands;
+};
+#endif

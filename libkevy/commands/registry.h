@@ -1,0 +1,32 @@
+/* Finds commands by name or number. */
+#ifndef KEVY_COMMANDS_REGISTRY_H
+#define KEVY_COMMANDS_REGISTRY_H
+#include "commands/command.h"
+
+struct kevy_registry;
+
+struct kevy_registered {
+    const struct kevy_command *command;
+    const char *group;
+    uint16_t id; /* an engine command has the same one in every registry of a build */
+    bool of_host;
+};
+
+/* Holds the engine's commands, then those of `host_groups`, which ends with a zeroed group or is
+ * NULL. Returns NULL without memory. */
+struct kevy_registry *kevy_registry_new(const struct kevy_command_group *host_groups);
+void kevy_registry_free(struct kevy_registry *registry);
+
+/* Ids run from zero, a subcommand's straight after its parent's. NULL past the last. */
+const struct kevy_registered *kevy_registry_at(const struct kevy_registry *registry, size_t id);
+
+/* In any letter case, "parent|child" included. NULL if there is none. */
+const struct kevy_registered *kevy_registry_find(const struct kevy_registry *registry,
+                                                 struct kevy_bytes name);
+
+/* The command or subcommand that a request names. If there is none, or the number of arguments is
+ * wrong, writes the error to `reply` and returns NULL. */
+const struct kevy_registered *kevy_registry_resolve(const struct kevy_registry *registry,
+                                                    const struct kevy_bytes *argv, size_t argc,
+                                                    struct kevy_reply *reply);
+#endif

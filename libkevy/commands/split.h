@@ -1,0 +1,34 @@
+/* Decides which shards run a request, cuts it into their parts, and joins their replies. */
+#ifndef KEVY_COMMANDS_SPLIT_H
+#define KEVY_COMMANDS_SPLIT_H
+#include "base/limits.h"
+#include "commands/command.h"
+
+/* By XXH3, with seed 0, of the key or its {hashtag}. Part of the disk format. */
+unsigned kevy_shard_of_key(struct kevy_bytes key, unsigned shard_count);
+
+struct kevy_split_part {
+    unsigned shard;
+    const struct kevy_bytes *argv; /* the name first */
+    size_t argc;
+};
+
+/* Zeroed at first, and reused: it allocates only to grow. */
+struct kevy_split {
+    uint64_t shards;                               /* one bit each */
+    struct kevy_split_part parts[KEVY_MAX_SHARDS]; /* in shard order */
+    size_t part_count;
+    bool needs_merge;
+    struct kevy_buffer part_of_key; /* a byte for each key, if a merge is needed */
+    struct kevy_buffer arguments;
+};
+
+/* Fails with KEVY_NO_MEMORY only. The parts point into `argv`'s bytes. Arguments that cannot be
+ * divided, such as a key without its value, stay in one part for the handler to refuse. */
+enum kevy_status kevy_split_plan(struct kevy_split *split, const struct kevy_command *command,
+                                 const struct kevy_bytes *argv, size_t argc, unsigned shard_count);
+void kevy_split_free(struct kevy_split *split);
+
+/* Writes the first part that is an error, or else the command's merge of them all. */
+void kevy_split_merge(const struct kevy_command *command, struct kevy_merge *merge);
+#endif

@@ -1,0 +1,2 @@
+libkevy_libkevy_a_SOURCES += \
+	%D%/settings.h

@@ -1,0 +1,35 @@
+/* The server's settings. One table of them drives the file, variables, flags, CONFIG and the docs.
+ */
+#ifndef KEVY_CONFIG_SETTINGS_H
+#define KEVY_CONFIG_SETTINGS_H
+#include "base/buffer.h"
+#include "base/file.h"
+#include "base/report.h"
+
+enum kevy_sync_mode { KEVY_SYNC_ALWAYS, KEVY_SYNC_EVERYSEC, KEVY_SYNC_NO };
+
+/* Flat, without pointers, so that processes can share a copy. */
+struct kevy_settings {
+    char bind[512]; /* addresses, separated by one blank; empty for no TCP listener */
+    int64_t port;   /* 0 for no TCP listener */
+    char unixsocket[108];
+    int64_t shards; /* 0 leaves it to the data directory or the cores */
+    int64_t routers;
+    char data_dir[PATH_MAX];
+    char requirepass[1024];
+    bool protected_mode; /* without a password, refuse connections from other machines */
+    int64_t maxclients;
+    int64_t client_output_limit_bytes;
+    int64_t hang_timeout_ms;
+
+    bool aof;
+    enum kevy_sync_mode appendfsync;
+    int64_t checkpoint_log_bytes;
+    bool discard_damaged_log;
+
+    enum kevy_level log_level;
+    char log_output[PATH_MAX]; /* "stderr", "stdout" or a file */
+
+    char config_file[PATH_MAX]; /* the file that was read, or empty */
+};
+#endif

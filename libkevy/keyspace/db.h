@@ -1,0 +1,30 @@
+/* One numbered database of one shard, as a whole. */
+#ifndef KEVY_KEYSPACE_DB_H
+#define KEVY_KEYSPACE_DB_H
+#include "values/type.h"
+
+struct kevy_db;
+
+/* The place of a key in a scan is below this. Every shard orders its keys alike, so the pages of
+ * several shards can be merged by place. Two keys may share a place. */
+#define KEVY_SCAN_END ((uint64_t)1 << 48)
+
+/* The name is lent for the call, which must open no key. */
+typedef void kevy_key_visitor(void *context, uint64_t place, struct kevy_bytes name,
+                              enum kevy_type type);
+
+/* Database `index` of the shard that `db` belongs to. */
+struct kevy_db *kevy_db_sibling(struct kevy_db *db, unsigned index);
+
+/* Counts keys that are past their deadline until they are swept. */
+uint64_t kevy_db_key_count(const struct kevy_db *db);
+
+/* Removes every key at once; the memory is freed later, in slices. */
+enum kevy_status kevy_db_flush(struct kevy_db *db);
+
+/* Looks at about `limit` keys whose place is `*cursor` or later, and visits the live ones in
+ * ascending order of place. Then sets `*cursor` to a place before which it has seen them all, and
+ * from which it has visited none: KEVY_SCAN_END when no key is left. */
+enum kevy_status kevy_db_scan(struct kevy_db *db, uint64_t *cursor, size_t limit,
+                              kevy_key_visitor *visit, void *context);
+#endif

@@ -1,0 +1,45 @@
+/* One key, looked up once and then read or changed. This and the typed headers beside it are the
+ * only way to data: whatever a change entails, such as its log record, happens behind them. */
+#ifndef KEVY_KEYSPACE_KEY_H
+#define KEVY_KEYSPACE_KEY_H
+#include "values/type.h"
+
+#define KEVY_NO_DEADLINE ((int64_t)0)
+
+struct kevy_db;
+
+/* Lives on the caller's stack, and is valid until another key is opened. The fields are the
+ * keyspace's own. */
+struct kevy_key {
+    struct kevy_db *db;
+    struct kevy_bytes name;
+    uint64_t hash;
+    struct kevy_page *page;
+    uint64_t *slot;           /* where the entry is, or where it would go */
+    struct kevy_entry *entry; /* NULL if the key does not exist */
+};
+
+/* KEVY_OK whether or not the key exists. A key past its deadline is deleted first. */
+enum kevy_status kevy_key_open(struct kevy_db *db, struct kevy_bytes name,
+                               struct kevy_key *key_out);
+
+/* Also KEVY_WRONG_TYPE, if the key exists with another type. */
+enum kevy_status kevy_key_open_as(struct kevy_db *db, struct kevy_bytes name, enum kevy_type type,
+                                  struct kevy_key *key_out);
+
+static inline bool kevy_key_exists(const struct kevy_key *key)
+{
+    return key->entry != NULL;
+}
+
+enum kevy_type kevy_key_type(const struct kevy_key *key);
+
+/* In Unix milliseconds: the last one in which the key exists. A missing key has none. */
+int64_t kevy_key_deadline_ms(const struct kevy_key *key);
+
+/* The key must exist. KEVY_NO_DEADLINE removes the deadline. */
+enum kevy_status kevy_key_set_deadline(struct kevy_key *key, int64_t deadline_ms);
+
+/* Does nothing to a missing key. A large value is freed later, in slices. */
+enum kevy_status kevy_key_delete(struct kevy_key *key);
+#endif

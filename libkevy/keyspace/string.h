@@ -1,0 +1,18 @@
+/* Strings. Except for kevy_string_set(), the key must be a string or missing, which reads as "". */
+#ifndef KEVY_KEYSPACE_STRING_H
+#define KEVY_KEYSPACE_STRING_H
+#include "keyspace/key.h"
+
+size_t kevy_string_length(const struct kevy_key *key);
+
+/* Copies `len` bytes from `offset`; the range must lie within the string. */
+enum kevy_status kevy_string_read(const struct kevy_key *key, size_t offset, size_t len, char *to);
+
+/* Replaces the value, of whatever type, and the deadline. */
+enum kevy_status kevy_string_set(struct kevy_key *key, struct kevy_bytes value,
+                                 int64_t deadline_ms);
+
+/* Overwrites from `offset`, extending with zeros as needed, and keeps the deadline. Creates a
+ * missing key. KEVY_TOO_BIG past KEVY_MAX_STRING_BYTES. */
+enum kevy_status kevy_string_write(struct kevy_key *key, uint64_t offset, struct kevy_bytes bytes);
+#endif

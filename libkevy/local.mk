@@ -1,0 +1,13 @@
+noinst_LIBRARIES += libkevy/libkevy.a
+libkevy_libkevy_a_SOURCES =
+LIBKEVY = libkevy/libkevy.a $(ENGINE_LIBS) -lm
+
+# The layers, lowest first. Each includes only those above it in this list.
+include %D%/base/local.mk
+include %D%/protocol/local.mk
+include %D%/config/local.mk
+include %D%/storage/local.mk
+include %D%/values/local.mk
+include %D%/keyspace/local.mk
+include %D%/commands/local.mk
+include %D%/engine/local.mk

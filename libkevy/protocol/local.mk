@@ -1,0 +1,6 @@
+libkevy_libkevy_a_SOURCES += \
+	%D%/reply.c \
+	%D%/reply.h \
+	%D%/request.c \
+	%D%/request.h \
+	%D%/words.c

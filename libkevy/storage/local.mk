@@ -1,0 +1,1 @@
+libkevy_libkevy_a_SOURCES +=

@@ -1,0 +1,11 @@
+/* The data types that a key can hold. */
+#ifndef KEVY_VALUES_TYPE_H
+#define KEVY_VALUES_TYPE_H
+#include "base/bytes.h"
+#include "base/status.h"
+
+enum kevy_type { KEVY_TYPE_NONE, KEVY_TYPE_STRING, KEVY_TYPE_HASH };
+
+/* Called for a field of a hash. The bytes are lent for the call, which must change no key. */
+typedef void kevy_field_visitor(void *context, struct kevy_bytes name, struct kevy_bytes value);
+#endif

@@ -1,0 +1,9 @@
+# One program a module, named after it. Each defines add_tests() and links main.c.
+check_LIBRARIES = %D%/libmain.a
+tests_unit_libmain_a_SOURCES = %D%/main.c %D%/main.h
+LDADD = %D%/libmain.a $(LIBKEVY) $(CHECK_LIBS)
+
+UNIT_TESTS =
+include %D%/base/local.mk
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
