@@ -6,6 +6,8 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/codec.h \
 	%D%/file.c \
 	%D%/file.h \
+	%D%/glob.c \
+	%D%/glob.h \
 	%D%/hash.c \
 	%D%/hash.h \
 	%D%/heap.c \

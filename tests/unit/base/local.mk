@@ -1,1 +1,2 @@
+UNIT_TESTS += %D%/glob_test
 UNIT_TESTS += %D%/heap_test

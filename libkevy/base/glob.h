@@ -1,0 +1,10 @@
+/* Redis's glob patterns, over bytes. */
+#ifndef KEVY_BASE_GLOB_H
+#define KEVY_BASE_GLOB_H
+#include "base/bytes.h"
+
+/* Whether the pattern covers all of the text. `*` takes any run of bytes, `?` any one byte,
+ * `[a-cx]` one of a set and `[^a-cx]` one outside it; a backslash takes the next byte as it is.
+ * Every pattern is valid. The time is at most in proportion to the product of the two lengths. */
+bool kevy_glob_match(struct kevy_bytes pattern, struct kevy_bytes text, bool ignore_case);
+#endif
