@@ -6,4 +6,10 @@
 /* Returns KEVY_OK once there is one reply, which may be an error. Any other status is a failed
  * resource, and the command may be half done. */
 enum kevy_status kevy_call_run(struct kevy_call *call);
+
+/* Writes an error and gives a status that ends the handler, for a check made below it. */
+#define KEVY_REFUSE(call, ...) (kevy_reply_error((call)->reply, __VA_ARGS__), KEVY_INVALID)
+
+enum kevy_status kevy_reply_wrong_arity(struct kevy_reply *reply,
+                                        const struct kevy_command *command);
 #endif

@@ -16,13 +16,31 @@ enum kevy_command_flag {
     KEVY_CMD_BARRIER = 1 << 8,    /* a host's command that waits for the requests before it */
 };
 
+/* What a command may do to its keys: one of the first four, and any of the rest. */
+enum kevy_key_use {
+    KEVY_KEY_RO = 1 << 0,     /* only reads */
+    KEVY_KEY_RW = 1 << 1,     /* changes what is there */
+    KEVY_KEY_OW = 1 << 2,     /* overwrites without reading */
+    KEVY_KEY_RM = 1 << 3,     /* removes the key */
+    KEVY_KEY_ACCESS = 1 << 4, /* shows stored data to the client */
+    KEVY_KEY_UPDATE = 1 << 5,
+    KEVY_KEY_INSERT = 1 << 6,
+    KEVY_KEY_DELETE = 1 << 7,
+};
+
 /* Which arguments are keys. A negative `last` counts from the end; `first` is 0 without keys. The
  * `step` arguments from each key on travel with that key when the command is split. */
 struct kevy_key_spec {
     int first;
     int last;
     int step;
+    unsigned use;
 };
+
+#define KEVY_ONE_KEY(key_use)                              \
+    {                                                      \
+        .first = 1, .last = 1, .step = 1, .use = (key_use) \
+    }
 
 /* Everything that a handler may use. */
 struct kevy_call {
@@ -31,6 +49,7 @@ struct kevy_call {
     size_t argc;
     struct kevy_reply *reply;
     uint64_t *random_state;
+    const struct kevy_registry *registry; /* for the commands that describe commands */
 
     /* For a command of the engine. */
     struct kevy_db *db;
@@ -55,12 +74,14 @@ struct kevy_command {
     const char *name; /* lower case; "parent|child" for a subcommand */
 
     /* Writes one reply and returns KEVY_OK, or returns a status for the caller to put into words
-     * in place of anything written. It refuses before it changes anything. */
+     * in place of anything written, unless that is an error already. It refuses before it changes
+     * anything. */
     enum kevy_status (*run)(struct kevy_call *call);
 
     /* For a command whose keys need nothing from each other: each shard runs it on its own keys and
      * this joins the replies. When one shard has all the keys, its reply is the answer. A command
-     * for all shards is always merged, so its parts may reply in a form of their own. */
+     * for all shards is always merged, so its parts may reply in a form of their own, which
+     * does not start with '-'. */
     void (*merge)(struct kevy_merge *merge);
 
     int arity; /* with the name; -n means n or more */
@@ -70,7 +91,9 @@ struct kevy_command {
     /* With these, `run` serves only the bare command. Ends with a zeroed row. */
     const struct kevy_command *subcommands;
 
-    const char *syntax; /* the arguments, such as "key [field ...]" */
+    /* The arguments, such as "key field [field ...] [NX | XX] [COUNT count]". Capitals are typed as
+     * they stand, and <a | b> is a choice that must be made. */
+    const char *syntax;
     const char *summary;
 };
 
@@ -79,4 +102,17 @@ struct kevy_command_group {
     const char *name;
     const struct kevy_command *commands;
 };
+
+static inline bool kevy_command_takes(const struct kevy_command *command, size_t argc)
+{
+    return command->arity < 0 ? argc >= (size_t)-command->arity : argc == (size_t)command->arity;
+}
+
+/* The name without its parent's. */
+static inline const char *kevy_command_own_name(const struct kevy_command *command)
+{
+    const char *bar = strchr(command->name, '|');
+
+    return bar != NULL ? bar + 1 : command->name;
+}
 #endif

@@ -24,6 +24,10 @@ const struct kevy_registered *kevy_registry_at(const struct kevy_registry *regis
 const struct kevy_registered *kevy_registry_find(const struct kevy_registry *registry,
                                                  struct kevy_bytes name);
 
+/* The command or subcommand that a request names, whatever its other arguments, or NULL. */
+const struct kevy_registered *kevy_registry_match(const struct kevy_registry *registry,
+                                                  const struct kevy_bytes *argv, size_t argc);
+
 /* The command or subcommand that a request names. If there is none, or the number of arguments is
  * wrong, writes the error to `reply` and returns NULL. */
 const struct kevy_registered *kevy_registry_resolve(const struct kevy_registry *registry,

@@ -1,0 +1,54 @@
+#include "commands/call.h"
+
+enum kevy_status kevy_reply_wrong_arity(struct kevy_reply *reply,
+                                        const struct kevy_command *command)
+{
+    return kevy_reply_error(reply, "ERR wrong number of arguments for '%s' command", command->name);
+}
+
+static const char *words_for(enum kevy_status status)
+{
+    switch (status) {
+    case KEVY_NOT_FOUND:
+        return "ERR no such key";
+    case KEVY_WRONG_TYPE:
+        return "WRONGTYPE Operation against a key holding the wrong kind of value";
+    case KEVY_SYNTAX:
+        return "ERR syntax error";
+    case KEVY_NOT_INTEGER:
+        return "ERR value is not an integer or out of range";
+    case KEVY_NOT_FLOAT:
+        return "ERR value is not a valid float";
+    case KEVY_TOO_BIG:
+        return "ERR string exceeds maximum allowed size (proto-max-bulk-len)";
+    default:
+        return "ERR invalid argument";
+    }
+}
+
+/* Leaves one error from `mark` on. */
+__attribute__((cold)) static void word_refusal(struct kevy_call *call, size_t mark,
+                                               enum kevy_status status)
+{
+    struct kevy_buffer *out = call->reply->out;
+
+    if (out->len > mark && out->data[mark] == '-')
+        return;
+    out->len = mark;
+    if (status == KEVY_WRONG_ARITY)
+        kevy_reply_wrong_arity(call->reply, call->command);
+    else
+        kevy_reply_error(call->reply, "%s", words_for(status));
+}
+
+enum kevy_status kevy_call_run(struct kevy_call *call)
+{
+    size_t mark = kevy_reply_mark(call->reply);
+    enum kevy_status status = call->command->run(call);
+
+    if (kevy_status_is_failure(status))
+        return status;
+    if (status != KEVY_OK)
+        word_refusal(call, mark, status);
+    return call->reply->out->failed ? KEVY_NO_MEMORY : KEVY_OK;
+}

@@ -1,0 +1,173 @@
+#include "commands/split.h"
+
+#include "base/hash.h"
+
+/* What lies between the first '{' and the next '}', or the whole key if that is nothing. */
+static struct kevy_bytes hashed_part(struct kevy_bytes key)
+{
+    const char *open = key.len > 0 ? memchr(key.data, '{', key.len) : NULL;
+
+    if (open == NULL)
+        return key;
+
+    const char *tag = open + 1;
+    const char *close = memchr(tag, '}', (size_t)(key.data + key.len - tag));
+
+    if (close == NULL || close == tag)
+        return key;
+    return (struct kevy_bytes){ tag, (size_t)(close - tag) };
+}
+
+unsigned kevy_shard_of_key(struct kevy_bytes key, unsigned shard_count)
+{
+    if (shard_count == 1)
+        return 0;
+    return (unsigned)kevy_scale(kevy_xxh3(hashed_part(key), 0), shard_count);
+}
+
+static enum kevy_status plan_whole(struct kevy_split *split, struct kevy_split_part part)
+{
+    split->shards = (uint64_t)1 << part.shard;
+    split->parts[0] = part;
+    split->part_count = 1;
+    split->needs_merge = false;
+    return KEVY_OK;
+}
+
+static enum kevy_status plan_everywhere(struct kevy_split *split, const struct kevy_bytes *argv,
+                                        size_t argc, unsigned shard_count)
+{
+    for (unsigned shard = 0; shard < shard_count; shard++)
+        split->parts[shard] = (struct kevy_split_part){ shard, argv, argc };
+    split->shards = UINT64_MAX >> (KEVY_MAX_SHARDS - shard_count);
+    split->part_count = shard_count;
+    split->needs_merge = true;
+    split->part_of_key.len = 0;
+    return KEVY_OK;
+}
+
+/* A request whose arguments are some that every part needs, and then a run for each key. */
+struct division {
+    const struct kevy_bytes *argv;
+    size_t shared;
+    size_t step;
+    size_t key_count;
+    uint8_t *owners; /* for each key: first its shard, and later its part */
+    uint32_t keys_on[KEVY_MAX_SHARDS];
+};
+
+static void *reuse(struct kevy_buffer *buffer, size_t size)
+{
+    buffer->len = 0;
+    buffer->failed = false;
+    return kevy_buffer_extend(buffer, size);
+}
+
+static uint64_t find_owners(struct division *division, unsigned shard_count)
+{
+    const struct kevy_bytes *key = division->argv + division->shared;
+    uint64_t shards = 0;
+
+    for (size_t i = 0; i < division->key_count; i++, key += division->step) {
+        unsigned shard = kevy_shard_of_key(*key, shard_count);
+
+        division->owners[i] = (uint8_t)shard;
+        division->keys_on[shard]++;
+        shards |= (uint64_t)1 << shard;
+    }
+    return shards;
+}
+
+static void extend_part(struct kevy_split *split, size_t index, const struct kevy_bytes *from,
+                        size_t count)
+{
+    struct kevy_split_part *part = &split->parts[index];
+    struct kevy_bytes *room = KEVY_ITEMS(&split->arguments, struct kevy_bytes);
+    struct kevy_bytes *end = room + (part->argv - room) + part->argc;
+
+    for (size_t i = 0; i < count; i++)
+        end[i] = from[i];
+    part->argc += count;
+}
+
+/* Gives each shard its stretch of `room`, and then each key to its shard's part. */
+static void deal(struct kevy_split *split, struct division *division, const struct kevy_bytes *room)
+{
+    const struct kevy_bytes *key = division->argv + division->shared;
+    uint8_t part_of_shard[KEVY_MAX_SHARDS] = { 0 };
+
+    split->part_count = 0;
+    for (uint64_t rest = split->shards; rest != 0; rest &= rest - 1) {
+        unsigned shard = (unsigned)__builtin_ctzll(rest);
+
+        part_of_shard[shard] = (uint8_t)split->part_count;
+        split->parts[split->part_count] = (struct kevy_split_part){ shard, room, 0 };
+        extend_part(split, split->part_count++, division->argv, division->shared);
+        room += division->shared + division->keys_on[shard] * division->step;
+    }
+    for (size_t i = 0; i < division->key_count; i++, key += division->step) {
+        division->owners[i] = part_of_shard[division->owners[i]];
+        extend_part(split, division->owners[i], key, division->step);
+    }
+}
+
+/* Apart, so that a request with one key does not pay for this one's stack frame. */
+__attribute__((noinline)) static enum kevy_status plan_by_key(struct kevy_split *split,
+                                                              const struct kevy_key_spec *keys,
+                                                              const struct kevy_bytes *argv,
+                                                              size_t argc, unsigned shard_count)
+{
+    struct division division = { .argv = argv, .shared = keys->first, .step = keys->step };
+
+    division.key_count = (argc - division.shared) / division.step;
+    division.owners = reuse(&split->part_of_key, division.key_count);
+    if (division.owners == NULL)
+        return KEVY_NO_MEMORY;
+    split->shards = find_owners(&division, shard_count);
+
+    size_t part_count = (size_t)__builtin_popcountll(split->shards);
+
+    if (part_count == 1 || division.shared + division.key_count * division.step != argc)
+        return plan_whole(split, (struct kevy_split_part){ division.owners[0], argv, argc });
+
+    size_t total = argc + (part_count - 1) * division.shared;
+    const struct kevy_bytes *room = reuse(&split->arguments, total * sizeof *room);
+
+    if (room == NULL)
+        return KEVY_NO_MEMORY;
+    deal(split, &division, room);
+    split->needs_merge = true;
+    return KEVY_OK;
+}
+
+enum kevy_status kevy_split_plan(struct kevy_split *split, const struct kevy_command *command,
+                                 const struct kevy_bytes *argv, size_t argc, unsigned shard_count)
+{
+    const struct kevy_key_spec *keys = &command->keys;
+
+    if (command->flags & KEVY_CMD_ALL_SHARDS)
+        return plan_everywhere(split, argv, argc, shard_count);
+    if (command->merge != NULL && shard_count > 1 && argc > (size_t)keys->first + keys->step)
+        return plan_by_key(split, keys, argv, argc, shard_count);
+
+    unsigned shard = keys->first != 0 ? kevy_shard_of_key(argv[keys->first], shard_count) : 0;
+
+    return plan_whole(split, (struct kevy_split_part){ shard, argv, argc });
+}
+
+void kevy_split_free(struct kevy_split *split)
+{
+    kevy_buffer_free(&split->part_of_key);
+    kevy_buffer_free(&split->arguments);
+}
+
+void kevy_split_merge(const struct kevy_command *command, struct kevy_merge *merge)
+{
+    for (size_t i = 0; i < merge->part_count; i++) {
+        if (merge->parts[i].len > 0 && merge->parts[i].data[0] == '-') {
+            kevy_buffer_append(merge->reply->out, merge->parts[i]);
+            return;
+        }
+    }
+    command->merge(merge);
+}
