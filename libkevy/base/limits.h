@@ -12,6 +12,10 @@
 #define KEVY_MAX_INLINE_BYTES (64 * KEVY_KIB)
 #define KEVY_MAX_ARGUMENTS (64 * KEVY_MIB)
 
+/* Of a random sample with repeats, such as HRANDFIELD's with a negative count. */
+#define KEVY_MAX_SAMPLE_PICKS (4 * KEVY_MIB)
+#define KEVY_MAX_SAMPLE_BYTES (128 * KEVY_MIB)
+
 /* Until a connection has given its password. */
 #define KEVY_MAX_STRANGER_ARGUMENTS 10
 #define KEVY_MAX_STRANGER_STRING_BYTES (16 * KEVY_KIB)

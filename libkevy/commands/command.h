@@ -37,10 +37,10 @@ struct kevy_key_spec {
     unsigned use;
 };
 
-#define KEVY_ONE_KEY(key_use)                              \
-    {                                                      \
-        .first = 1, .last = 1, .step = 1, .use = (key_use) \
-    }
+/* clang-format off */
+#define KEVY_ONE_KEY(use_) { .first = 1, .last = 1, .step = 1, .use = (use_) }
+#define KEVY_EVERY_KEY(step_, use_) { .first = 1, .last = -1, .step = (step_), .use = (use_) }
+/* clang-format on */
 
 /* Everything that a handler may use. */
 struct kevy_call {

@@ -3,5 +3,16 @@
 #define KEVY_COMMANDS_GROUPS_H
 #include "commands/command.h"
 
+/* All of those below. Several may share a group's name. */
 extern const struct kevy_command_group kevy_engine_groups[];
+
+extern const struct kevy_command kevy_string_value_commands[];
+extern const struct kevy_command kevy_string_range_commands[];
+extern const struct kevy_command kevy_string_counter_commands[];
+extern const struct kevy_command kevy_key_commands[];
+extern const struct kevy_command kevy_expiry_commands[];
+extern const struct kevy_command kevy_key_listing_commands[];
+extern const struct kevy_command kevy_hash_field_commands[];
+extern const struct kevy_command kevy_hash_listing_commands[];
+extern const struct kevy_command kevy_hash_counter_commands[];
 #endif

@@ -1,11 +1,40 @@
 libkevy_libkevy_a_SOURCES += \
+	%D%/arguments.h \
 	%D%/call.c \
 	%D%/call.h \
+	%D%/collection.h \
 	%D%/command.h \
+	%D%/counters.c \
+	%D%/deadline.c \
+	%D%/deadline.h \
+	%D%/describe.c \
 	%D%/describe.h \
+	%D%/expiry.c \
+	%D%/facts.c \
+	%D%/facts.h \
+	%D%/floats.c \
+	%D%/floats.h \
 	%D%/groups.c \
 	%D%/groups.h \
+	%D%/hash_fields.c \
+	%D%/hash_listing.c \
+	%D%/key_listing.c \
+	%D%/keys.c \
+	%D%/merge.c \
+	%D%/merge.h \
 	%D%/registry.c \
 	%D%/registry.h \
+	%D%/sample.c \
+	%D%/sample.h \
+	%D%/scan.c \
+	%D%/scan.h \
+	%D%/set_options.c \
+	%D%/set_options.h \
 	%D%/split.c \
-	%D%/split.h
+	%D%/split.h \
+	%D%/string_ranges.c \
+	%D%/string_reply.h \
+	%D%/string_values.c \
+	%D%/syntax.c \
+	%D%/syntax.h \
+	%D%/type_name.h

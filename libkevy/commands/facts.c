@@ -1,0 +1,185 @@
+#include "commands/facts.h"
+
+#include "commands/syntax.h"
+
+struct flag_name {
+    unsigned flag;
+    const char *name;
+};
+
+static const struct flag_name command_flags[] = {
+    { KEVY_CMD_WRITE, "write" },
+    { KEVY_CMD_READONLY, "readonly" },
+    { KEVY_CMD_DENYOOM, "denyoom" },
+    { KEVY_CMD_ADMIN, "admin" },
+    { KEVY_CMD_FAST, "fast" },
+    { KEVY_CMD_NO_AUTH, "no_auth" },
+    { 0 },
+};
+
+static const struct flag_name key_uses[] = {
+    { KEVY_KEY_RO, "RO" },         { KEVY_KEY_RW, "RW" },         { KEVY_KEY_OW, "OW" },
+    { KEVY_KEY_RM, "RM" },         { KEVY_KEY_ACCESS, "access" }, { KEVY_KEY_UPDATE, "update" },
+    { KEVY_KEY_INSERT, "insert" }, { KEVY_KEY_DELETE, "delete" }, { 0 },
+};
+
+/* A command belongs by its group, by having any of some flags, or by lacking one. */
+static const struct category {
+    const char *name;
+    const char *group;
+    unsigned with;
+    unsigned without;
+} categories[] = {
+    { "@keyspace", .group = "generic" },
+    { "@read", .with = KEVY_CMD_READONLY },
+    { "@write", .with = KEVY_CMD_WRITE },
+    { "@hash", .group = "hash" },
+    { "@string", .group = "string" },
+    { "@admin", .with = KEVY_CMD_ADMIN },
+    { "@fast", .with = KEVY_CMD_FAST },
+    { "@slow", .without = KEVY_CMD_FAST },
+    { "@dangerous", .with = KEVY_CMD_ADMIN | KEVY_CMD_DANGEROUS },
+    { "@connection", .group = "connection" },
+};
+
+static bool belongs(const struct kevy_registered *entry, const struct category *category)
+{
+    unsigned flags = entry->command->flags;
+
+    if (category->group != NULL)
+        return strcmp(entry->group, category->group) == 0;
+    return (flags & category->with) || (~flags & category->without);
+}
+
+bool kevy_command_in_category(const struct kevy_registered *entry, struct kevy_bytes category)
+{
+    for (size_t i = 0; i < KEVY_COUNT_OF(categories); i++) {
+        if (kevy_bytes_is(category, categories[i].name + 1))
+            return belongs(entry, &categories[i]);
+    }
+    return false;
+}
+
+size_t kevy_subcommand_count(const struct kevy_command *command)
+{
+    size_t count = 0;
+
+    while (command->subcommands != NULL && command->subcommands[count].name != NULL)
+        count++;
+    return count;
+}
+
+static void reply_categories(struct kevy_reply *reply, const struct kevy_registered *entry)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < KEVY_COUNT_OF(categories); i++)
+        count += belongs(entry, &categories[i]);
+    kevy_reply_set(reply, count);
+    for (size_t i = 0; i < KEVY_COUNT_OF(categories); i++) {
+        if (belongs(entry, &categories[i]))
+            kevy_reply_simple(reply, categories[i].name);
+    }
+}
+
+static void reply_flags(struct kevy_reply *reply, unsigned flags, const struct flag_name *names)
+{
+    size_t count = 0;
+
+    for (const struct flag_name *known = names; known->name != NULL; known++)
+        count += (flags & known->flag) != 0;
+    kevy_reply_set(reply, count);
+    for (const struct flag_name *known = names; known->name != NULL; known++) {
+        if (flags & known->flag)
+            kevy_reply_simple(reply, known->name);
+    }
+}
+
+void kevy_reply_key_use(struct kevy_reply *reply, unsigned use)
+{
+    reply_flags(reply, use, key_uses);
+}
+
+static void reply_named_text(struct kevy_reply *reply, const char *name, const char *text)
+{
+    kevy_reply_text(reply, name);
+    kevy_reply_text(reply, text);
+}
+
+static void reply_named_int(struct kevy_reply *reply, const char *name, int64_t number)
+{
+    kevy_reply_text(reply, name);
+    kevy_reply_int(reply, number);
+}
+
+/* One step of finding the keys. Its `detail_count` details follow. */
+static void start_search(struct kevy_reply *reply, const char *step, const char *type,
+                         size_t detail_count)
+{
+    kevy_reply_text(reply, step);
+    kevy_reply_map(reply, 2);
+    reply_named_text(reply, "type", type);
+    kevy_reply_text(reply, "spec");
+    kevy_reply_map(reply, detail_count);
+}
+
+static void reply_key_specs(struct kevy_reply *reply, const struct kevy_key_spec *keys)
+{
+    kevy_reply_set(reply, keys->first != 0);
+    if (keys->first == 0)
+        return;
+    kevy_reply_map(reply, 3);
+    kevy_reply_text(reply, "flags");
+    kevy_reply_key_use(reply, keys->use);
+    start_search(reply, "begin_search", "index", 1);
+    reply_named_int(reply, "index", keys->first);
+    start_search(reply, "find_keys", "range", 3);
+    reply_named_int(reply, "lastkey", keys->last < 0 ? keys->last : keys->last - keys->first);
+    reply_named_int(reply, "keystep", keys->step);
+    reply_named_int(reply, "limit", 0);
+}
+
+void kevy_reply_command_info(struct kevy_reply *reply, const struct kevy_registered *entry)
+{
+    const struct kevy_command *command = entry->command;
+    size_t subcommand_count = kevy_subcommand_count(command);
+
+    kevy_reply_array(reply, 10);
+    kevy_reply_text(reply, command->name);
+    kevy_reply_int(reply, command->arity);
+    reply_flags(reply, command->flags, command_flags);
+    kevy_reply_int(reply, command->keys.first);
+    kevy_reply_int(reply, command->keys.last);
+    kevy_reply_int(reply, command->keys.step);
+    reply_categories(reply, entry);
+    kevy_reply_set(reply, 0); /* tips, which tell a cluster's clients how to split and merge */
+    reply_key_specs(reply, &command->keys);
+    if (subcommand_count == 0)
+        kevy_reply_set(reply, 0);
+    else
+        kevy_reply_array(reply, subcommand_count);
+    for (size_t i = 1; i <= subcommand_count; i++)
+        kevy_reply_command_info(reply, entry + i);
+}
+
+void kevy_reply_command_docs(struct kevy_reply *reply, const struct kevy_registered *entry)
+{
+    const struct kevy_command *command = entry->command;
+    size_t subcommand_count = kevy_subcommand_count(command);
+    bool has_arguments = command->syntax != NULL && command->syntax[0] != '\0';
+
+    kevy_reply_text(reply, command->name);
+    kevy_reply_map(reply, 2 + has_arguments + (subcommand_count > 0));
+    reply_named_text(reply, "summary", command->summary);
+    reply_named_text(reply, "group", entry->group);
+    if (has_arguments) {
+        kevy_reply_text(reply, "arguments");
+        kevy_reply_syntax(reply, command->syntax);
+    }
+    if (subcommand_count > 0) {
+        kevy_reply_text(reply, "subcommands");
+        kevy_reply_map(reply, subcommand_count);
+    }
+    for (size_t i = 1; i <= subcommand_count; i++)
+        kevy_reply_command_docs(reply, entry + i);
+}

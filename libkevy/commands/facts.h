@@ -1,0 +1,18 @@
+/* Puts the facts in a command's row into the shapes of COMMAND INFO and COMMAND DOCS. */
+#ifndef KEVY_COMMANDS_FACTS_H
+#define KEVY_COMMANDS_FACTS_H
+#include "commands/registry.h"
+
+/* `entry` is the registry's own, not a copy: its subcommands, which are included, follow it. */
+void kevy_reply_command_info(struct kevy_reply *reply, const struct kevy_registered *entry);
+
+/* Two elements of a map: the name and the docs. */
+void kevy_reply_command_docs(struct kevy_reply *reply, const struct kevy_registered *entry);
+
+void kevy_reply_key_use(struct kevy_reply *reply, unsigned use);
+
+/* `category` is one of access control, without its '@', such as "read" or "hash". */
+bool kevy_command_in_category(const struct kevy_registered *entry, struct kevy_bytes category);
+
+size_t kevy_subcommand_count(const struct kevy_command *command);
+#endif
