@@ -70,6 +70,8 @@ bool kevy_glob_match(struct kevy_bytes pattern, struct kevy_bytes text, bool ign
     size_t star_end = 0;
     size_t matched = 0;
 
+    if (text.len == 0 && pattern.len > 1)
+        return false; /* as in Redis, where not even "**" takes the empty key */
     for (;;) {
         if (skip(&rest, '*')) {
             if (!kevy_reader_has_more(&rest))

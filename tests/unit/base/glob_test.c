@@ -12,6 +12,7 @@ static const struct {
     const char *refused;
 } examples[] = {
     { "", "", "a" },
+    { "**", "a", "" },
     { "user:*", "user:", "user" },
     { "*:1", "a:1:1", "a:1:2" },
     { "a**b*c", "abbcbc", "abbcb" },
@@ -35,6 +36,12 @@ START_TEST(a_pattern_takes_what_redis_takes)
 {
     ck_assert(matches(examples[_i].pattern, examples[_i].taken));
     ck_assert(!matches(examples[_i].pattern, examples[_i].refused));
+}
+END_TEST
+
+START_TEST(a_lone_star_takes_the_empty_text)
+{
+    ck_assert(matches("*", ""));
 }
 END_TEST
 
@@ -70,6 +77,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_pattern_takes_what_redis_takes, 0, KEVY_COUNT_OF(examples));
+    tcase_add_test(tests, a_lone_star_takes_the_empty_text);
     tcase_add_test(tests, case_can_be_ignored);
     tcase_add_test(tests, a_zero_byte_is_like_any_other);
     tcase_add_test(tests, many_stars_still_come_to_an_end);
