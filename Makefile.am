@@ -10,4 +10,5 @@ TESTS =
 EXTRA_DIST =
 
 include libkevy/local.mk
+include docs/local.mk
 include tests/unit/local.mk

@@ -1,2 +1,17 @@
 libkevy_libkevy_a_SOURCES += \
-	%D%/settings.h
+	%D%/config_command.c \
+	%D%/config_command.h \
+	%D%/name.c \
+	%D%/name.h \
+	%D%/setting_value.c \
+	%D%/setting_value.h \
+	%D%/settings.c \
+	%D%/settings.h \
+	%D%/settings_file.c \
+	%D%/settings_file.h \
+	%D%/table.c \
+	%D%/table.h \
+	%D%/toml.c \
+	%D%/toml.h \
+	%D%/toml_lexer.c \
+	%D%/toml_lexer.h

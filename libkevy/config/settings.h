@@ -1,5 +1,4 @@
-/* The server's settings. One table of them drives the file, variables, flags, CONFIG and the docs.
- */
+/* The server's settings. A new one is a field here and a row in table.c. */
 #ifndef KEVY_CONFIG_SETTINGS_H
 #define KEVY_CONFIG_SETTINGS_H
 #include "base/buffer.h"
@@ -32,4 +31,15 @@ struct kevy_settings {
 
     char config_file[PATH_MAX]; /* the file that was read, or empty */
 };
+
+void kevy_settings_default(struct kevy_settings *settings);
+
+/* Takes the defaults, then the file, the KEVY_* variables and the flags, each over the one before.
+ * `argv` and `environment` are as main() gets them; --help and --version are the caller's. An error
+ * says where the fault is, and never shows a password. */
+enum kevy_status kevy_settings_load(struct kevy_settings *settings, int argc, char **argv,
+                                    char **environment, struct kevy_error *error);
+
+/* The list of flags, for --help. */
+void kevy_settings_usage(struct kevy_buffer *out);
 #endif

@@ -1,0 +1,2 @@
+# Naming the folder distributes all that it holds.
+EXTRA_DIST += %D%

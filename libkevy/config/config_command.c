@@ -1,0 +1,192 @@
+#include "config/config_command.h"
+
+#include <inttypes.h>
+
+#include "base/glob.h"
+#include "base/limits.h"
+#include "config/setting_value.h"
+
+#define SET_FAILED "ERR CONFIG SET failed (possibly related to argument '%.*s') - "
+
+_Static_assert(KEVY_DATABASES == 16 && KEVY_MAX_STRING_BYTES == 536870912, "see `facts`");
+
+/* What Redis lets one set and its tools ask for, but kevy fixes. A fact has no section. Setting one
+ * to the value that it has succeeds, since tools do that to make sure. */
+static const struct kevy_setting facts[] = {
+    { .key = "databases", .initial = "16" },
+    { .key = "save", .initial = "", .access = KEVY_CHANGEABLE },
+    { .key = "maxmemory", .initial = "0", .access = KEVY_CHANGEABLE },
+    { .key = "maxmemory-policy", .initial = "noeviction", .access = KEVY_CHANGEABLE },
+    { .key = "proto-max-bulk-len", .initial = "536870912", .access = KEVY_CHANGEABLE },
+    { .key = "timeout", .initial = "0", .access = KEVY_CHANGEABLE },
+};
+
+static bool is_fact(const struct kevy_setting *parameter)
+{
+    return parameter->section == NULL;
+}
+
+/* The facts and then the settings. NULL past the last. */
+static const struct kevy_setting *parameter_at(size_t index)
+{
+    if (index < KEVY_COUNT_OF(facts))
+        return &facts[index];
+    return kevy_setting_at(index - KEVY_COUNT_OF(facts));
+}
+
+static const struct kevy_setting *find_parameter(struct kevy_bytes name)
+{
+    for (size_t i = 0; i < KEVY_COUNT_OF(facts); i++) {
+        if (kevy_name_is(name, facts[i].key))
+            return &facts[i];
+    }
+    return kevy_setting_find(NULL, name);
+}
+
+/* Like Redis, answers a plain name in the client's own spelling. Returns whether it wrote. */
+static bool reply_name_if_asked(const struct kevy_setting *parameter,
+                                const struct kevy_bytes *patterns, size_t count,
+                                struct kevy_reply *reply)
+{
+    struct kevy_name name = kevy_setting_config_name(parameter);
+
+    for (size_t i = 0; i < count; i++) {
+        if (find_parameter(patterns[i]) == parameter) {
+            kevy_reply_bulk(reply, patterns[i]);
+            return true;
+        }
+        if (kevy_glob_match(patterns[i], kevy_bytes_of(name.text), true)) {
+            kevy_reply_text(reply, name.text);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void reply_value(const struct kevy_settings *settings, const struct kevy_setting *parameter,
+                        struct kevy_reply *reply)
+{
+    struct kevy_buffer value = { 0 };
+
+    if (is_fact(parameter))
+        kevy_buffer_append(&value, kevy_bytes_of(parameter->initial));
+    else
+        kevy_setting_show(settings, parameter, &value);
+    kevy_reply_bulk(reply, kevy_buffer_bytes(&value));
+    reply->out->failed |= value.failed;
+    kevy_buffer_free(&value);
+}
+
+void kevy_config_get(const struct kevy_settings *settings, const struct kevy_bytes *patterns,
+                     size_t count, struct kevy_reply *reply)
+{
+    struct kevy_buffer pairs = { 0 };
+    struct kevy_reply body = { &pairs, reply->resp3 };
+    size_t pair_count = 0;
+
+    for (size_t i = 0; parameter_at(i) != NULL; i++) {
+        if (reply_name_if_asked(parameter_at(i), patterns, count, &body)) {
+            reply_value(settings, parameter_at(i), &body);
+            pair_count++;
+        }
+    }
+    kevy_reply_map(reply, pair_count);
+    kevy_buffer_append(reply->out, kevy_buffer_bytes(&pairs));
+    reply->out->failed |= pairs.failed;
+    kevy_buffer_free(&pairs);
+}
+
+static bool refuse(struct kevy_bytes name, const char *reason, struct kevy_reply *reply)
+{
+    kevy_reply_error(reply, SET_FAILED "%s", KEVY_SHOWN(name), reason);
+    return false;
+}
+
+/* The search for a repeat stays short: there is one before the parameters run out. */
+static bool check_name(const struct kevy_bytes *pairs, size_t index, struct kevy_reply *reply)
+{
+    struct kevy_bytes name = pairs[index];
+    const struct kevy_setting *parameter = find_parameter(name);
+
+    if (parameter == NULL) {
+        kevy_reply_error(reply, "ERR Unknown option or number of arguments for CONFIG SET - '%.*s'",
+                         KEVY_SHOWN(name));
+        return false;
+    }
+    if (parameter->access == KEVY_PROTECTED)
+        return refuse(name, "can't set protected config", reply);
+    if (parameter->access == KEVY_IMMUTABLE ||
+        (is_fact(parameter) && !kevy_bytes_is(pairs[index + 1], parameter->initial)))
+        return refuse(name, "can't set immutable config", reply);
+    for (size_t earlier = 0; earlier < index; earlier += 2) {
+        if (find_parameter(pairs[earlier]) == parameter)
+            return refuse(name, "duplicate parameter", reply);
+    }
+    return true;
+}
+
+static void refuse_value(const struct kevy_setting *setting, enum kevy_status status,
+                         struct kevy_reply *reply)
+{
+    struct kevy_name spelled = kevy_setting_config_name(setting);
+    struct kevy_bytes name = kevy_bytes_of(spelled.text);
+    bool is_size = setting->kind == KEVY_SETTING_SIZE;
+
+    if (setting->kind == KEVY_SETTING_BOOLEAN)
+        refuse(name, "argument must be 'yes' or 'no'", reply);
+    else if (setting->kind == KEVY_SETTING_CHOICE)
+        kevy_reply_error(reply, SET_FAILED "argument(s) must be one of the following: %s",
+                         KEVY_SHOWN(name), kevy_setting_list_choices(setting, ", ").text);
+    else if (setting->kind != KEVY_SETTING_INTEGER && !is_size)
+        kevy_reply_error(reply, SET_FAILED "argument must be %s", KEVY_SHOWN(name),
+                         kevy_setting_describe(setting).text);
+    else if (status == KEVY_INVALID)
+        kevy_reply_error(
+            reply, SET_FAILED "argument must be between %" PRId64 " and %" PRId64 " inclusive",
+            KEVY_SHOWN(name), setting->min, setting->max);
+    else if (is_size)
+        refuse(name, "argument must be a memory value", reply);
+    else
+        refuse(name, "argument couldn't be parsed into an integer", reply);
+}
+
+/* Like Redis, checks every name before any value. */
+static bool apply_pairs(struct kevy_settings *draft, const struct kevy_bytes *pairs,
+                        size_t word_count, struct kevy_reply *reply)
+{
+    for (size_t i = 0; i < word_count; i += 2) {
+        if (!check_name(pairs, i, reply))
+            return false;
+    }
+    for (size_t i = 0; i < word_count; i += 2) {
+        const struct kevy_setting *parameter = find_parameter(pairs[i]);
+        enum kevy_status status =
+            is_fact(parameter) ? KEVY_OK : kevy_setting_set(draft, parameter, pairs[i + 1]);
+
+        if (status != KEVY_OK) {
+            refuse_value(parameter, status, reply);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool kevy_config_set(struct kevy_settings *settings, const struct kevy_bytes *pairs,
+                     size_t word_count, struct kevy_reply *reply)
+{
+    struct kevy_settings draft;
+
+    if (word_count % 2 != 0) {
+        kevy_reply_error(reply, "ERR syntax error");
+        return false;
+    }
+    memcpy(&draft, settings, sizeof draft); /* with its padding, for the comparison below */
+    if (!apply_pairs(&draft, pairs, word_count, reply))
+        return false;
+
+    bool changed = memcmp((const char *)&draft, (const char *)settings, sizeof draft) != 0;
+
+    memcpy(settings, &draft, sizeof draft);
+    kevy_reply_ok(reply);
+    return changed;
+}

@@ -1,0 +1,241 @@
+#include "config/setting_value.h"
+
+#include <arpa/inet.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/limits.h"
+#include "base/number.h"
+
+#define HOST_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789.-_*"
+
+_Static_assert(sizeof(enum kevy_level) == sizeof(int), "a choice is stored as an int");
+
+static const struct kevy_choice booleans[] = {
+    { "yes", true },  { "no", false }, { "true", true }, { "false", false }, { "on", true },
+    { "off", false }, { "1", true },   { "0", false },   { NULL, 0 },
+};
+
+/* Redis's units, where "k" is 1000 and "kb" is 1024, and the IEC's. */
+static const struct kevy_choice units[] = {
+    { "gb", KEVY_GIB },  { "mb", KEVY_MIB },  { "kb", KEVY_KIB },  { "b", 1 },
+    { "gib", KEVY_GIB }, { "mib", KEVY_MIB }, { "kib", KEVY_KIB }, { "", 1 },
+    { "g", 1000000000 }, { "m", 1000000 },    { "k", 1000 },       { NULL, 0 },
+};
+
+static bool choose(const struct kevy_choice *choice, struct kevy_bytes text, int *value_out)
+{
+    while (choice->name != NULL && !kevy_bytes_is(text, choice->name))
+        choice++;
+    *value_out = choice->value;
+    return choice->name != NULL;
+}
+
+static const char *name_of(const struct kevy_choice *choice, int value)
+{
+    while (choice->name != NULL && choice->value != value)
+        choice++;
+    return choice->name;
+}
+
+static bool parse_size(struct kevy_bytes text, int64_t *bytes_out)
+{
+    struct kevy_bytes digits = { text.data, 0 };
+    int unit;
+
+    while (digits.len < text.len && text.data[digits.len] >= '0' && text.data[digits.len] <= '9')
+        digits.len++;
+    text = kevy_bytes_after(text, digits.len);
+    if (text.len > 1 && text.data[0] == ' ')
+        text = kevy_bytes_after(text, 1);
+    return kevy_parse_integer(digits, bytes_out) && choose(units, text, &unit) &&
+           !__builtin_mul_overflow(*bytes_out, unit, bytes_out);
+}
+
+static enum kevy_status set_number(int64_t *field, const struct kevy_setting *setting,
+                                   struct kevy_bytes text)
+{
+    int64_t number;
+
+    if (setting->kind == KEVY_SETTING_SIZE ? !parse_size(text, &number)
+                                           : !kevy_parse_integer(text, &number))
+        return KEVY_SYNTAX;
+    if (number < setting->min || number > setting->max)
+        return KEVY_INVALID;
+    *field = number;
+    return KEVY_OK;
+}
+
+static enum kevy_status set_choice(void *field, const struct kevy_setting *setting,
+                                   struct kevy_bytes text)
+{
+    bool is_boolean = setting->kind == KEVY_SETTING_BOOLEAN;
+    int value;
+
+    if (!choose(is_boolean ? booleans : setting->choices, text, &value))
+        return KEVY_SYNTAX;
+    if (is_boolean)
+        *(bool *)field = value;
+    else
+        *(int *)field = value;
+    return KEVY_OK;
+}
+
+/* Clears the rest, so that no part of an old password stays and equal settings are equal bytes. */
+static enum kevy_status set_text(char *field, const struct kevy_setting *setting,
+                                 struct kevy_bytes text)
+{
+    if (text.len < (size_t)setting->min || text.len >= setting->size)
+        return KEVY_INVALID;
+    if (memchr(text.data, '\0', text.len) != NULL)
+        return KEVY_SYNTAX;
+    memset(field, 0, setting->size);
+    kevy_bytes_copy(field, text);
+    return KEVY_OK;
+}
+
+/* Only the form is checked. Whether a name resolves shows when the server listens. */
+static bool is_address(const char *word)
+{
+    struct in6_addr ignored;
+    char without_zone[INET6_ADDRSTRLEN];
+
+    if (strchr(word, ':') != NULL) {
+        snprintf(without_zone, sizeof without_zone, "%.*s", (int)strcspn(word, "%"), word);
+        return inet_pton(AF_INET6, without_zone, &ignored) == 1;
+    }
+    if (word[strspn(word, "0123456789.")] == '\0')
+        return inet_pton(AF_INET, word, &ignored) == 1;
+    return word[strspn(word, HOST_LETTERS)] == '\0';
+}
+
+static enum kevy_status set_addresses(char *field, const struct kevy_setting *setting,
+                                      struct kevy_bytes text)
+{
+    char words[sizeof(struct kevy_settings)]; /* no field is larger */
+    char joined[sizeof words];
+    char *end = joined;
+    char *rest = words;
+    const char *word;
+
+    KEVY_TRY(set_text(words, setting, text));
+    while ((word = strtok_r(rest, ", \t\n", &rest)) != NULL) {
+        if (!is_address(word))
+            return KEVY_SYNTAX;
+        end = stpcpy(stpcpy(end, end == joined ? "" : " "), word);
+    }
+    *end = '\0';
+    return set_text(field, setting, kevy_bytes_of(joined));
+}
+
+enum kevy_status kevy_setting_set(struct kevy_settings *settings,
+                                  const struct kevy_setting *setting, struct kevy_bytes text)
+{
+    void *field = (char *)settings + setting->offset;
+
+    switch (setting->kind) {
+    case KEVY_SETTING_BOOLEAN:
+    case KEVY_SETTING_CHOICE:
+        return set_choice(field, setting, text);
+    case KEVY_SETTING_INTEGER:
+    case KEVY_SETTING_SIZE:
+        return set_number(field, setting, text);
+    case KEVY_SETTING_ADDRESSES:
+        return set_addresses(field, setting, text);
+    default:
+        return set_text(field, setting, text);
+    }
+}
+
+enum kevy_status kevy_setting_set_from(struct kevy_settings *settings,
+                                       const struct kevy_setting *setting, struct kevy_bytes text,
+                                       const char *place, struct kevy_error *error)
+{
+    enum kevy_status status = kevy_setting_set(settings, setting, text);
+    struct kevy_phrase wanted = kevy_setting_describe(setting);
+    struct kevy_nearest nearest = { .given = text };
+
+    if (status == KEVY_OK)
+        return status;
+    if (setting->kind == KEVY_SETTING_SECRET)
+        return kevy_error_set(error, status, "%s must be %s", place, wanted.text);
+    if (setting->kind != KEVY_SETTING_CHOICE)
+        return kevy_error_set(error, status, "%s must be %s, not '%.*s'", place, wanted.text,
+                              KEVY_SHOWN(text));
+    for (const struct kevy_choice *choice = setting->choices; choice->name != NULL; choice++)
+        kevy_nearest_offer(&nearest, choice->name);
+    return kevy_error_set(error, status, "%s must be %s, not '%.*s'; did you mean '%s'?", place,
+                          wanted.text, KEVY_SHOWN(text), nearest.name);
+}
+
+void kevy_setting_show(const struct kevy_settings *settings, const struct kevy_setting *setting,
+                       struct kevy_buffer *out)
+{
+    const void *field = (const char *)settings + setting->offset;
+
+    switch (setting->kind) {
+    case KEVY_SETTING_BOOLEAN:
+        kevy_buffer_printf(out, "%s", name_of(booleans, *(const bool *)field));
+        break;
+    case KEVY_SETTING_CHOICE:
+        kevy_buffer_printf(out, "%s", name_of(setting->choices, *(const int *)field));
+        break;
+    case KEVY_SETTING_INTEGER:
+    case KEVY_SETTING_SIZE:
+        kevy_buffer_printf(out, "%" PRId64, *(const int64_t *)field);
+        break;
+    default:
+        kevy_buffer_put(out, field, strnlen(field, setting->size));
+    }
+}
+
+__attribute__((format(printf, 1, 2))) static struct kevy_phrase phrase(const char *format, ...)
+{
+    struct kevy_phrase words;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(words.text, sizeof words.text, format, arguments);
+    va_end(arguments);
+    return words;
+}
+
+static struct kevy_phrase describe_size(int64_t bytes)
+{
+    const struct kevy_choice *unit = units;
+
+    while (bytes % unit->value != 0)
+        unit++;
+    return phrase("%" PRId64 "%s", bytes / unit->value, unit->name);
+}
+
+struct kevy_phrase kevy_setting_list_choices(const struct kevy_setting *setting,
+                                             const char *separator)
+{
+    struct kevy_phrase list = phrase("%s", setting->choices->name);
+
+    for (const struct kevy_choice *choice = setting->choices + 1; choice->name != NULL; choice++)
+        list = phrase("%s%s%s", list.text, separator, choice->name);
+    return list;
+}
+
+struct kevy_phrase kevy_setting_describe(const struct kevy_setting *setting)
+{
+    switch (setting->kind) {
+    case KEVY_SETTING_BOOLEAN:
+        return phrase("true or false");
+    case KEVY_SETTING_INTEGER:
+        return phrase("an integer from %" PRId64 " to %" PRId64, setting->min, setting->max);
+    case KEVY_SETTING_SIZE:
+        return phrase("a size from %s to %s", describe_size(setting->min).text,
+                      describe_size(setting->max).text);
+    case KEVY_SETTING_CHOICE:
+        return phrase("one of %s", kevy_setting_list_choices(setting, ", ").text);
+    case KEVY_SETTING_PATH:
+        return phrase("a path of up to %zu bytes", setting->size - 1);
+    case KEVY_SETTING_SECRET:
+        return phrase("text of up to %zu bytes, none of them zero", setting->size - 1);
+    default:
+        return phrase("addresses without ports, in up to %zu bytes", setting->size - 1);
+    }
+}

@@ -1,0 +1,118 @@
+#include "config/table.h"
+
+#include "base/limits.h"
+#include "config/settings.h"
+
+#define FIELD(member)                                 \
+    .offset = offsetof(struct kevy_settings, member), \
+    .size = sizeof((struct kevy_settings *)NULL)->member
+
+#define BOOLEAN(member) .kind = KEVY_SETTING_BOOLEAN, FIELD(member)
+#define INTEGER(member, low, high) \
+    .kind = KEVY_SETTING_INTEGER, FIELD(member), .min = (low), .max = (high)
+#define SIZE(member, low) \
+    .kind = KEVY_SETTING_SIZE, FIELD(member), .min = (low), .max = 1024 * KEVY_GIB
+#define CHOICE(member, list) .kind = KEVY_SETTING_CHOICE, FIELD(member), .choices = (list)
+#define PATH(member) .kind = KEVY_SETTING_PATH, FIELD(member), .min = 1
+#define OPTIONAL_PATH(member) .kind = KEVY_SETTING_PATH, FIELD(member)
+#define SECRET(member) .kind = KEVY_SETTING_SECRET, FIELD(member)
+#define ADDRESSES(member) .kind = KEVY_SETTING_ADDRESSES, FIELD(member)
+
+static const struct kevy_choice sync_modes[] = {
+    { "everysec", KEVY_SYNC_EVERYSEC },
+    { "always", KEVY_SYNC_ALWAYS },
+    { "no", KEVY_SYNC_NO },
+    { NULL, 0 },
+};
+
+static const struct kevy_choice log_levels[] = {
+    { "debug", KEVY_DEBUG },     { "verbose", KEVY_DEBUG },
+    { "info", KEVY_INFO },       { "notice", KEVY_INFO },
+    { "warning", KEVY_WARNING }, { "warn", KEVY_WARNING },
+    { "error", KEVY_ERROR },     { NULL, 0 },
+};
+
+/* clang-format off */
+static const struct kevy_setting settings[] = {
+    { "server", "bind", ADDRESSES(bind), .initial = "127.0.0.1",
+      .summary = "The addresses to listen on, separated by blanks or commas." },
+    { "server", "port", INTEGER(port, 0, UINT16_MAX), .initial = "6004",
+      .summary = "The TCP port, or 0 for none." },
+    { "server", "unixsocket", OPTIONAL_PATH(unixsocket), .initial = "",
+      .summary = "A Unix socket to listen on as well." },
+    { "server", "shards", INTEGER(shards, 0, KEVY_MAX_SHARDS), .initial = "0", .alias = "threads",
+      .summary = "Shard processes; 0 takes the data directory's count, or else one a core." },
+    { "server", "routers", INTEGER(routers, 1, KEVY_MAX_ROUTERS), .initial = "1",
+      .summary = "Router processes, which serve the connections." },
+    { "server", "data_dir", PATH(data_dir), .initial = "./kevy-data",
+      .name = "dir", .alias = "data_dir", .access = KEVY_PROTECTED,
+      .summary = "The directory that holds the data." },
+    { "server", "requirepass", SECRET(requirepass), .initial = "", .access = KEVY_CHANGEABLE,
+      .summary = "The password that clients must give." },
+    { "server", "protected_mode", BOOLEAN(protected_mode), .initial = "true",
+      .access = KEVY_CHANGEABLE,
+      .summary = "Refuse connections from other machines while there is no password." },
+    { "server", "maxclients", INTEGER(maxclients, 1, UINT32_MAX), .initial = "10000",
+      .access = KEVY_CHANGEABLE,
+      .summary = "The most connections at one time." },
+    { "server", "client_output_limit", SIZE(client_output_limit_bytes, KEVY_KIB),
+      .initial = "256mb", .access = KEVY_CHANGEABLE,
+      .summary = "A connection with more unsent replies than this is paused." },
+    { "server", "hang_timeout_ms", INTEGER(hang_timeout_ms, 500, INT32_MAX), .initial = "10000",
+      .access = KEVY_CHANGEABLE,
+      .summary = "A child with no sign of life for this long is killed and restarted." },
+
+    { "persistence", "aof", BOOLEAN(aof), .initial = "true", .config_name = "appendonly",
+      .summary = "Keep the data on disk; false keeps it in memory only." },
+    { "persistence", "appendfsync", CHOICE(appendfsync, sync_modes), .initial = "everysec",
+      .access = KEVY_CHANGEABLE,
+      .summary = "When the log is synced to the disk." },
+    { "persistence", "checkpoint_log_size", SIZE(checkpoint_log_bytes, 64 * KEVY_KIB),
+      .initial = "256mb", .access = KEVY_CHANGEABLE,
+      .summary = "A shard starts a checkpoint when its log has grown by this much." },
+    { "persistence", "discard_damaged_log", BOOLEAN(discard_damaged_log), .initial = "false",
+      .summary = "At start, set aside a damaged log from its first bad byte on." },
+
+    { "log", "level", CHOICE(log_level, log_levels), .initial = "info",
+      .name = "log_level", .config_name = "loglevel", .access = KEVY_CHANGEABLE,
+      .summary = "The least serious messages that are written." },
+    { "log", "output", PATH(log_output), .initial = "stderr", .name = "log_output",
+      .summary = "Where messages go: stderr, stdout or a file." },
+};
+/* clang-format on */
+
+const struct kevy_setting *kevy_setting_at(size_t index)
+{
+    return index < KEVY_COUNT_OF(settings) ? &settings[index] : NULL;
+}
+
+static bool answers_to(const struct kevy_setting *setting, struct kevy_bytes name)
+{
+    return kevy_name_is(name, kevy_setting_name(setting)) || kevy_name_is(name, setting->alias) ||
+           kevy_name_is(name, setting->config_name);
+}
+
+const struct kevy_setting *kevy_setting_find(const char *section, struct kevy_bytes name)
+{
+    for (size_t i = 0; i < KEVY_COUNT_OF(settings); i++) {
+        const struct kevy_setting *setting = &settings[i];
+
+        if (section != NULL && strcmp(section, setting->section) != 0)
+            continue;
+        if (answers_to(setting, name) || (section != NULL && kevy_name_is(name, setting->key)))
+            return setting;
+    }
+    return NULL;
+}
+
+const char *kevy_setting_name(const struct kevy_setting *setting)
+{
+    return setting->name != NULL ? setting->name : setting->key;
+}
+
+struct kevy_name kevy_setting_config_name(const struct kevy_setting *setting)
+{
+    const char *name = setting->config_name;
+
+    return kevy_name_spell(name != NULL ? name : kevy_setting_name(setting), KEVY_AS_FLAG);
+}

@@ -1,0 +1,5 @@
+UNIT_TESTS += \
+	%D%/config_command_test \
+	%D%/settings_test \
+	%D%/table_test \
+	%D%/toml_test
