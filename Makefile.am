@@ -1,14 +1,34 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -iquote $(srcdir)/libkevy $(ENGINE_CFLAGS)
 AM_CFLAGS = -std=c17 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
+if WERROR
+AM_CFLAGS += -Werror
+endif
+if SANITIZERS
+AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+# Across files, the optimiser cannot tell that a result is read only after success.
+AM_LDFLAGS = -Wno-maybe-uninitialized
+ARFLAGS = cr
 
+# Each folder's local.mk adds to these.
 bin_PROGRAMS =
-pkglibexec_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES =
 TESTS =
-EXTRA_DIST =
+CLEANFILES =
+EXTRA_DIST = LICENSE
 
 include libkevy/local.mk
 include docs/local.mk
-include tests/unit/local.mk
+include tests/local.mk
+
+install-exec-hook:
+	cd '$(DESTDIR)$(bindir)' && rm -f kevy && $(LN_S) kevyd kevy
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(bindir)/kevy'
+
+# Some folders are distributed whole, with whatever running the tests by hand has left in them.
+dist-hook:
+	find '$(distdir)' \( -name __pycache__ -o -name node_modules \) -prune -exec rm -rf {} +

@@ -1,18 +1,50 @@
+AC_PREREQ([2.71])
 AC_INIT([kevy], [0.1.0])
+AC_CONFIG_SRCDIR([libkevy/local.mk])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
-: "${CFLAGS=-O2 -g -flto=auto}"
+AC_ARG_ENABLE([werror],
+  [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+AC_ARG_ENABLE([sanitizers],
+  [AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan, for testing])])
+AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
+
+dnl Only defaults: a packager's own flags replace them whole.
+AS_IF([test "$enable_sanitizers" = yes],
+  [: "${CFLAGS=-O1 -g}"],
+  [: "${CFLAGS=-O2 -g -flto=auto -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection}"])
+: "${LDFLAGS=-Wl,-z,relro,-z,now}"
+
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_PROG_SED
 
 PKG_CHECK_MODULES([ENGINE], [lmdb libxxhash libzstd])
 PKG_CHECK_MODULES([EVENT], [libevent_core])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
-PKG_CHECK_MODULES([CHECK], [check])
+PKG_CHECK_MODULES([EDIT], [libedit])
+
+dnl Installing needs no test tools, so only "make check" complains of their absence.
+PKG_CHECK_MODULES([CHECK], [check], [], [MISSING_TEST_TOOLS="check"])
+
+AC_ARG_VAR([PYTHON], [a Python 3.11 or later with pytest and pytest-xdist, for the tests])
+AC_MSG_CHECKING([for a Python with pytest and pytest-xdist])
+AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
+  [AS_IF(["$ac_path_PYTHON" -c 'import pytest, xdist' 2>/dev/null],
+    [ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:])],
+  [MISSING_TEST_TOOLS="$MISSING_TEST_TOOLS pytest pytest-xdist"])
+AC_MSG_RESULT([${ac_cv_path_PYTHON:-no}])
+AC_SUBST([PYTHON], [${ac_cv_path_PYTHON:-python3}])
+
+AC_SUBST([MISSING_TEST_TOOLS])
+AM_CONDITIONAL([HAVE_TEST_TOOLS], [test -z "$MISSING_TEST_TOOLS"])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -1,0 +1,59 @@
+"""Fixtures for the tests on real processes. A failed test shows the logs of its servers."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from harness.server import Peer, Server
+
+
+@pytest.fixture
+def own():
+    """Takes a server, started or not, and clears it away when the test ends."""
+    with ExitStack() as cleanup:
+
+        def adopt(server):
+            cleanup.callback(server.close)
+            cleanup.callback(lambda: print(server.log()))
+            return server
+
+        yield adopt
+
+
+def _starter(own, kind):
+    def start(*flags, **options):
+        server = own(kind(*flags, **options))
+        server.start()
+        return server
+
+    return start
+
+
+@pytest.fixture
+def start_server(own):
+    """Starts a kevyd; takes the arguments of Server."""
+    return _starter(own, Server)
+
+
+@pytest.fixture
+def start_peer(own):
+    """Starts a Valkey or a Redis; takes the arguments of Peer."""
+    return _starter(own, Peer)
+
+
+@pytest.fixture
+def server(start_server):
+    """A fresh kevyd with two shards."""
+    return start_server()
+
+
+@pytest.fixture
+def client(server):
+    """A RESP2 connection to `server`."""
+    return server.client()
+
+
+@pytest.fixture
+def valkey(start_peer):
+    """A fresh Valkey, for the tests in peers/."""
+    return start_peer()

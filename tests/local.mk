@@ -1,0 +1,23 @@
+# Whole folders, so that a new test needs no entry here.
+EXTRA_DIST += %D%/conftest.py %D%/pytest.ini %D%/harness %D%/e2e %D%/peers
+
+PYTHON_IN_TREE = abs_top_builddir='$(abs_top_builddir)' PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
+
+if HAVE_TEST_TOOLS
+include %D%/unit/local.mk
+RUN_PYTEST = $(PYTHON_IN_TREE) -m pytest --numprocesses=auto --maxprocesses=8 $(PYTEST_FLAGS)
+else
+RUN_PYTEST = @echo 'To test, install these and rerun configure: $(MISSING_TEST_TOOLS)' >&2; false
+endif
+
+check-local: check-e2e
+
+# To choose among the tests: make check-e2e PYTEST_FLAGS='-k expiry'
+check-e2e: all
+	$(RUN_PYTEST) $(srcdir)/%D%/e2e
+
+# These need valkey-server, redis-server and the npm clients, which .ci/run installs.
+check-peers: all
+	$(RUN_PYTEST) $(srcdir)/%D%/peers
+
+.PHONY: check-e2e check-peers
