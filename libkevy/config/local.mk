@@ -14,4 +14,6 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/toml.c \
 	%D%/toml.h \
 	%D%/toml_lexer.c \
-	%D%/toml_lexer.h
+	%D%/toml_lexer.h \
+	%D%/utf8.c \
+	%D%/utf8.h

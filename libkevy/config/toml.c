@@ -195,6 +195,8 @@ enum kevy_status kevy_toml_parse(const char *name, struct kevy_bytes text,
     parser.lexer.strings = parser.document->strings;
     kevy_lex_take(&parser.lexer, "\xef\xbb\xbf"); /* a byte order mark */
     if (!kevy_lex_check_text(&parser.lexer) || !parse_lines(&parser)) {
+        if (kevy_lex_take(&parser.lexer, "\xc2\xa0")) /* looks right, so no other fault helps */
+            parser.lexer.fault = "a no-break space stands here; type a plain one";
         free(parser.document);
         return kevy_error_set(error, KEVY_SYNTAX, "%s:%u: %s", name, parser.lexer.line,
                               parser.lexer.fault);

@@ -1,5 +1,7 @@
 #include "config/toml_lexer.h"
 
+#include "config/utf8.h"
+
 #define BARE_KEY_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
 enum { NOT_A_DIGIT = 16 };
@@ -62,29 +64,6 @@ void kevy_lex_gap(struct kevy_lexer *lexer)
         continue;
 }
 
-static bool is_character(uint32_t code)
-{
-    return code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
-}
-
-static unsigned utf8_tail_len(uint32_t code)
-{
-    return (unsigned)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-}
-
-static bool skip_utf8_tail(struct kevy_lexer *lexer, uint8_t lead)
-{
-    unsigned tail_len = (unsigned)(lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
-    uint32_t code = lead & (0x7fU >> tail_len);
-
-    for (unsigned i = 0; i < tail_len; i++) {
-        if ((peek(lexer) & 0xc0) != 0x80)
-            return false;
-        code = code << 6 | (advance(lexer) & 0x3f);
-    }
-    return tail_len > 0 && utf8_tail_len(code) == tail_len && is_character(code);
-}
-
 bool kevy_lex_check_text(struct kevy_lexer *lexer)
 {
     struct kevy_lexer start = *lexer;
@@ -92,14 +71,16 @@ bool kevy_lex_check_text(struct kevy_lexer *lexer)
     while (lexer->rest.len > 0) {
         if (take_newline(lexer))
             continue;
-        uint8_t byte = (uint8_t)advance(lexer);
+        uint32_t code;
+        size_t len = kevy_utf8_read(lexer->rest, &code);
 
-        if (byte == 0 || (byte >= 0x80 && !skip_utf8_tail(lexer, byte)))
+        if (len == 0 || code == 0)
             return kevy_lex_fail(lexer, "the file is not UTF-8; save it in that encoding");
-        if (byte == '\r')
+        if (code == '\r')
             return kevy_lex_fail(lexer, "a line must end with LF or CRLF, not with CR alone");
-        if ((byte < ' ' && byte != '\t') || byte == 0x7f)
+        if ((code < ' ' && code != '\t') || code == 0x7f)
             return kevy_lex_fail(lexer, "a control character is not allowed here");
+        lexer->rest = kevy_bytes_after(lexer->rest, len);
     }
     *lexer = start;
     return true;
@@ -113,25 +94,15 @@ static unsigned digit_value(char letter)
     return letter >= 'a' && letter <= 'f' ? (unsigned)(letter - 'a' + 10) : NOT_A_DIGIT;
 }
 
-static void put_utf8(struct kevy_lexer *lexer, uint32_t code)
-{
-    static const uint8_t leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-    unsigned tail_len = utf8_tail_len(code);
-
-    *lexer->strings++ = (char)(leads[tail_len] | code >> 6 * tail_len);
-    while (tail_len-- > 0)
-        *lexer->strings++ = (char)(0x80 | (code >> 6 * tail_len & 0x3f));
-}
-
 static bool scan_code_point(struct kevy_lexer *lexer, unsigned digits)
 {
     uint32_t code = 0;
 
     for (; digits > 0 && digit_value(peek(lexer)) != NOT_A_DIGIT; digits--)
         code = code << 4 | digit_value(advance(lexer));
-    if (digits > 0 || !is_character(code))
+    if (digits > 0 || !kevy_is_character(code))
         return kevy_lex_fail(lexer, "bad Unicode escape; in 'single quotes' \\ is plain text");
-    put_utf8(lexer, code);
+    lexer->strings = kevy_utf8_write(lexer->strings, code);
     return true;
 }
 

@@ -87,6 +87,7 @@ static const char *const invalid[][2] = {
     { "a = \"\\u12\"", "f:1: bad Unicode escape" },
     { "\na = 'caf\xe9'", "f:2: the file is not UTF-8" },
     { "a = '\xc0\xaf'", "f:1: the file is not UTF-8" },
+    { "a =\xc2\xa0'x'", "f:1: a no-break space" },
     { "# x\ra = 1", "f:1: a line must end with LF or CRLF" },
     { "a = '\x1b'", "f:1: a control character" },
     { "a = [[[[[[[[[[[[[[[[[[[[", "f:1: values are nested too deeply" },
