@@ -20,6 +20,7 @@ CLEANFILES =
 EXTRA_DIST = LICENSE
 
 include libkevy/local.mk
+include cli/local.mk
 include docs/local.mk
 include tests/local.mk
 

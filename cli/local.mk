@@ -1,0 +1,28 @@
+# All that needs no terminal, so that unit tests can link it.
+noinst_LIBRARIES += %D%/libcli.a
+cli_libcli_a_SOURCES = \
+	%D%/completion.c \
+	%D%/completion.h \
+	%D%/connection.c \
+	%D%/connection.h \
+	%D%/options.c \
+	%D%/options.h \
+	%D%/print.c \
+	%D%/print.h \
+	%D%/print_json.c \
+	%D%/reply.c \
+	%D%/reply.h \
+	%D%/script.c \
+	%D%/script.h \
+	%D%/session.c \
+	%D%/session.h
+
+bin_PROGRAMS += %D%/kevy-cli
+cli_kevy_cli_SOURCES = \
+	%D%/history.c \
+	%D%/history.h \
+	%D%/main.c \
+	%D%/repl.c \
+	%D%/repl.h
+cli_kevy_cli_CPPFLAGS = $(AM_CPPFLAGS) $(EDIT_CFLAGS)
+cli_kevy_cli_LDADD = %D%/libcli.a $(LIBKEVY) $(EDIT_LIBS)

@@ -1,0 +1,165 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "config/settings.h"
+
+const char cli_usage[] =
+    "Usage: kevy-cli [option...] [command [argument...]]\n"
+    "\n"
+    "Runs one command. Without one, runs each line of standard input, or gives a prompt.\n"
+    "\n"
+    "  -h HOST           the server's name or address (default 127.0.0.1)\n"
+    "  -p PORT           its port (default 6004)\n"
+    "  -s SOCKET         its Unix socket, in place of the host and the port\n"
+    "  -a PASSWORD       the password; --pass-file and KEVY_CLI_AUTH keep it more private\n"
+    "  --pass-file FILE  take the password from the first line of a file\n"
+    "  -n DATABASE       the database to start in (default 0)\n"
+    "  -2, -3            speak RESP2 (the default) or RESP3\n"
+    "  --raw             print values as they are, one a line\n"
+    "  --json            print each reply as a line of JSON; speaks RESP3 unless -2 is given\n"
+    "  --help, --version\n"
+    "\n"
+    "Exits with 1 after an error reply or a failed connection, and with 2 after wrong usage.\n";
+
+enum { OPTION_PASS_FILE = 256, OPTION_RAW, OPTION_JSON, OPTION_HELP, OPTION_VERSION };
+
+/* The plus stops at the command, whose arguments may start with a dash. */
+static const char short_options[] = "+:h:p:s:a:n:23";
+static const struct option long_options[] = {
+    { "pass-file", required_argument, NULL, OPTION_PASS_FILE },
+    { "raw", no_argument, NULL, OPTION_RAW },
+    { "json", no_argument, NULL, OPTION_JSON },
+    { "help", no_argument, NULL, OPTION_HELP },
+    { "version", no_argument, NULL, OPTION_VERSION },
+    { NULL, 0, NULL, 0 },
+};
+
+static enum kevy_status take_number(int option, int64_t min, int64_t max, int64_t *number_out,
+                                    struct kevy_error *error)
+{
+    if (kevy_parse_integer(kevy_bytes_of(optarg), number_out) && *number_out >= min &&
+        *number_out <= max)
+        return KEVY_OK;
+    return kevy_error_set(error, KEVY_SYNTAX,
+                          "-%c takes a number from %" PRId64 " to %" PRId64 ", not '%s'", option,
+                          min, max, optarg);
+}
+
+static enum kevy_status read_first_line(const char *path, char **line_out, struct kevy_error *error)
+{
+    enum kevy_status status = KEVY_OK;
+    FILE *file = fopen(path, "re");
+    size_t capacity = 0;
+
+    if (file == NULL)
+        return kevy_error_set(error, KEVY_IO, "cannot open %s: %m", path);
+    if (getline(line_out, &capacity, file) > 0)
+        (*line_out)[strcspn(*line_out, "\r\n")] = '\0';
+    else if (feof(file))
+        status = kevy_error_set(error, KEVY_INVALID, "%s holds no password", path);
+    else
+        status = kevy_error_set(error, KEVY_IO, "cannot read %s: %m", path);
+    fclose(file);
+    return status;
+}
+
+static enum kevy_status take_password(struct cli_options *options, int option,
+                                      struct kevy_error *error)
+{
+    if (options->password != NULL)
+        return kevy_error_set(error, KEVY_SYNTAX, "give the password only once");
+    if (option == OPTION_PASS_FILE)
+        return read_first_line(optarg, &options->password, error);
+    options->password = strdup(optarg);
+    explicit_bzero(optarg, strlen(optarg)); /* other users can read our arguments */
+    return options->password != NULL ? KEVY_OK : kevy_error_no_memory(error);
+}
+
+/* Names the option without its value, which may be a password. */
+static enum kevy_status refuse(int option, const char *word, struct kevy_error *error)
+{
+    struct kevy_path name = optopt > 0 && optopt < OPTION_PASS_FILE
+                                ? kevy_path_format("-%c", optopt)
+                                : kevy_path_format("%.*s", (int)strcspn(word, "="), word);
+
+    if (option == ':')
+        return kevy_error_set(error, KEVY_SYNTAX, "%s needs a value", name.text);
+    if (optopt >= OPTION_PASS_FILE)
+        return kevy_error_set(error, KEVY_SYNTAX, "%s takes no value", name.text);
+    return kevy_error_set(error, KEVY_SYNTAX, "unknown option %s", name.text);
+}
+
+static enum kevy_status take_option(struct cli_options *options, int option,
+                                    struct kevy_error *error)
+{
+    switch (option) {
+    case 'p':
+        return take_number(option, 1, UINT16_MAX, &options->target.port, error);
+    case 'n':
+        return take_number(option, 0, INT32_MAX, &options->target.database, error);
+    case 'a':
+    case OPTION_PASS_FILE:
+        return take_password(options, option, error);
+    case 'h':
+        options->target.host = optarg;
+        break;
+    case 's':
+        options->target.socket_path = optarg;
+        break;
+    case OPTION_RAW:
+    case OPTION_JSON:
+        options->print = option == OPTION_RAW ? cli_print_raw : cli_print_json;
+        break;
+    default:
+        options->wants_help |= option == OPTION_HELP;
+        options->wants_version |= option == OPTION_VERSION;
+    }
+    return KEVY_OK;
+}
+
+/* Where a server with no settings listens. */
+static struct cli_target default_target(void)
+{
+    struct kevy_settings server;
+
+    kevy_settings_default(&server);
+    return (struct cli_target){ .host = "127.0.0.1", .port = server.port };
+}
+
+static const char *choose_password(const char *given)
+{
+    const char *password = given != NULL ? given : getenv("KEVY_CLI_AUTH");
+
+    return password != NULL && password[0] != '\0' ? password : NULL;
+}
+
+enum kevy_status cli_options_parse(struct cli_options *options, int argc, char **argv,
+                                   struct kevy_error *error)
+{
+    int protocol = 0;
+    int option;
+
+    *options = (struct cli_options){ .target = default_target(), .print = cli_print_annotated };
+    while ((option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1) {
+        if (option == '?' || option == ':')
+            return refuse(option, argv[optind - 1], error);
+        if (option == '2' || option == '3')
+            protocol = option;
+        else
+            KEVY_TRY(take_option(options, option, error));
+    }
+    options->target.resp3 = protocol != 0 ? protocol == '3' : options->print == cli_print_json;
+    options->target.password = choose_password(options->password);
+    options->words = argv + optind;
+    options->word_count = (size_t)(argc - optind);
+    return KEVY_OK;
+}
+
+void cli_options_free(struct cli_options *options)
+{
+    free(options->password);
+}

@@ -1,0 +1,107 @@
+#include "cli/session.h"
+
+#include "base/number.h"
+
+void cli_complain(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    fputs("kevy-cli: ", stderr);
+    vfprintf(stderr, format, arguments);
+    putc('\n', stderr);
+    va_end(arguments);
+}
+
+bool cli_session_connect(struct cli_session *session)
+{
+    struct kevy_error error;
+
+    session->database = session->target->database;
+    session->in_transaction = false;
+    if (cli_connection_open(&session->connection, session->target, &error) == KEVY_OK)
+        return true;
+    cli_complain("%s", error.message);
+    return false;
+}
+
+/* RESP3 marks these replies as text for people; RESP2 cannot. */
+static bool answers_with_text(const struct kevy_bytes *argv, size_t argc)
+{
+    return kevy_bytes_is(argv[0], "INFO") ||
+           (argc > 1 && kevy_bytes_is(argv[0], "CLIENT") &&
+            (kevy_bytes_is(argv[1], "LIST") || kevy_bytes_is(argv[1], "INFO")));
+}
+
+static void follow_state(struct cli_session *session, const struct kevy_bytes *argv, size_t argc,
+                         const struct cli_reply *reply)
+{
+    bool ok = reply->type == CLI_STATUS && kevy_bytes_is(reply->text, "OK");
+    bool reset = reply->type == CLI_STATUS && kevy_bytes_is(argv[0], "RESET");
+
+    if (ok && argc == 2 && kevy_bytes_is(argv[0], "SELECT"))
+        kevy_parse_integer(argv[1], &session->database);
+    if (ok && kevy_bytes_is(argv[0], "MULTI"))
+        session->in_transaction = true;
+    if (reset || kevy_bytes_is(argv[0], "EXEC") || kevy_bytes_is(argv[0], "DISCARD"))
+        session->in_transaction = false;
+    if (reset)
+        session->database = 0;
+}
+
+/* Flushes, so that a program on the other end of a pipe can converse. */
+static enum kevy_status show(const struct cli_session *session, const struct cli_reply *reply,
+                             struct kevy_error *error)
+{
+    clearerr(stdout);
+    session->print(reply, stdout);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return kevy_error_set(error, KEVY_IO, "cannot write the output: %m");
+    return KEVY_OK;
+}
+
+/* Shows any pushes that come before the reply. */
+static enum kevy_status call(struct cli_session *session, const struct kevy_bytes *argv,
+                             size_t argc, struct cli_reply *reply, struct kevy_error *error)
+{
+    KEVY_TRY(cli_connection_call(&session->connection, argv, argc, reply, error));
+    while (reply->type == CLI_PUSH) {
+        KEVY_TRY(show(session, reply, error));
+        cli_reply_free(reply);
+        KEVY_TRY(cli_connection_receive(&session->connection, reply, error));
+    }
+    if (reply->type == CLI_STRING && answers_with_text(argv, argc))
+        reply->type = CLI_VERBATIM;
+    follow_state(session, argv, argc, reply);
+    return show(session, reply, error);
+}
+
+enum cli_outcome cli_session_run(struct cli_session *session, const struct kevy_bytes *argv,
+                                 size_t argc)
+{
+    struct cli_reply reply = { 0 };
+    struct kevy_error error;
+    enum kevy_status status = call(session, argv, argc, &reply, &error);
+    bool refused = reply.type == CLI_ERROR;
+
+    cli_reply_free(&reply);
+    if (status == KEVY_NOT_FOUND && kevy_bytes_is(argv[0], "SHUTDOWN"))
+        return CLI_ENDED;
+    if (status != KEVY_OK) {
+        cli_complain("%s", error.message);
+        cli_connection_close(&session->connection); /* the reply may be still to come */
+        return CLI_FAILED;
+    }
+    if (refused)
+        return CLI_REFUSED;
+    return kevy_bytes_is(argv[0], "QUIT") ? CLI_ENDED : CLI_DONE;
+}
+
+bool cli_split_line(struct kevy_bytes line, struct kevy_parsed *words)
+{
+    while (line.len > 0 && (line.data[0] == ' ' || line.data[0] == '\t'))
+        line = kevy_bytes_after(line, 1);
+    if (line.len > 0 && line.data[0] == '#')
+        line.len = 0;
+    return kevy_parse_words(line, words) == KEVY_PARSE_DONE;
+}

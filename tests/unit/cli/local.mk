@@ -1,0 +1,3 @@
+UNIT_TESTS += %D%/completion_test %D%/reply_test
+tests_unit_cli_completion_test_LDADD = cli/libcli.a $(LDADD)
+tests_unit_cli_reply_test_LDADD = cli/libcli.a $(LDADD)
