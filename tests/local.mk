@@ -10,14 +10,16 @@ else
 RUN_PYTEST = @echo 'To test, install these and rerun configure: $(MISSING_TEST_TOOLS)' >&2; false
 endif
 
+include %D%/bench/local.mk
+
 check-local: check-e2e
 
 # To choose among the tests: make check-e2e PYTEST_FLAGS='-k expiry'
-check-e2e: all
+check-e2e: all-am %D%/bench/respload
 	$(RUN_PYTEST) $(srcdir)/%D%/e2e
 
 # These need valkey-server, redis-server and the npm clients, which .ci/run installs.
-check-peers: all
+check-peers: all-am
 	$(RUN_PYTEST) $(srcdir)/%D%/peers
 
 .PHONY: check-e2e check-peers

@@ -1,0 +1,1 @@
+"""Benchmarks that users can rerun: make bench."""

@@ -1,0 +1,18 @@
+check_PROGRAMS += %D%/respload
+tests_bench_respload_SOURCES = \
+	%D%/load.c \
+	%D%/load.h \
+	%D%/pattern.c \
+	%D%/pattern.h \
+	%D%/respload.c \
+	%D%/tally.c \
+	%D%/tally.h
+tests_bench_respload_LDADD = $(LIBKEVY)
+
+EXTRA_DIST += %D%/__init__.py %D%/measure.py %D%/suites.py %D%/versus.py
+
+# Needs valkey-server and redis-server on PATH. For the options: make bench BENCH_FLAGS=--help
+bench: all-am %D%/respload
+	PYTHONPATH=$(srcdir)/tests $(PYTHON_IN_TREE) -m bench.versus $(BENCH_FLAGS)
+
+.PHONY: bench
