@@ -17,11 +17,12 @@ check_PROGRAMS =
 noinst_LIBRARIES =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE bootstrap
 
 include libkevy/local.mk
 include cli/local.mk
 include docs/local.mk
+include systemd/local.mk
 include tests/local.mk
 
 install-exec-hook:
@@ -33,3 +34,13 @@ uninstall-hook:
 # Some folders are distributed whole, with whatever running the tests by hand has left in them.
 dist-hook:
 	find '$(distdir)' \( -name __pycache__ -o -name node_modules \) -prune -exec rm -rf {} +
+
+# These two need a git checkout that is configured in place.
+lint: config.h
+	$(srcdir)/.ci/lint check $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) \
+		$(EVENT_CFLAGS) $(SYSTEMD_CFLAGS) $(EDIT_CFLAGS) $(CHECK_CFLAGS)
+
+format:
+	$(srcdir)/.ci/lint format
+
+.PHONY: lint format

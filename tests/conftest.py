@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from harness.install import Installation
 from harness.server import Peer, Server
 
 
@@ -57,3 +58,11 @@ def client(server):
 def valkey(start_peer):
     """A fresh Valkey, for the tests in peers/."""
     return start_peer()
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """The result of make install, in a scratch directory."""
+    installed = Installation(tmp_path / "root")
+    installed.make("install")
+    return installed

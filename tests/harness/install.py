@@ -1,0 +1,26 @@
+"""The build tree, installed below a scratch directory."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from harness.paths import BUILD_DIR
+
+PREFIX = "usr/local"
+
+
+class Installation:
+    """`root` stands for /. As DESTDIR, it confines even the paths that configure was given."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.prefix = self.root / PREFIX
+        self.bindir = self.prefix / "bin"
+        self.config = self.prefix / "etc/kevy/kevy.toml"
+
+    def make(self, target: str) -> None:
+        paths = [f"prefix=/{PREFIX}", f"bindir=/{PREFIX}/bin", f"sysconfdir=/{PREFIX}/etc"]
+        # The flags of a make that runs the tests are not meant for this one.
+        env = os.environ | {"MAKEFLAGS": ""}
+        command = ["make", target, f"DESTDIR={self.root}", *paths]
+        subprocess.run(command, cwd=BUILD_DIR, env=env, check=True)
