@@ -160,13 +160,14 @@ static enum kevy_status read_value(struct reader *reader, struct cli_reply *repl
 {
     struct form form;
 
-    *reply = (struct cli_reply){ 0 };
-    do {
-        cli_reply_free(reply);
+    for (;;) {
+        *reply = (struct cli_reply){ 0 };
         KEVY_TRY(read_form(reader, &form));
         KEVY_TRY(read_body(reader, form, reply));
-    } while (form.marker == '|');
-    return KEVY_OK;
+        if (form.marker != '|')
+            return KEVY_OK;
+        cli_reply_free(reply);
+    }
 }
 
 enum kevy_status cli_reply_read(FILE *stream, struct cli_reply *reply_out, struct kevy_error *error)

@@ -65,7 +65,8 @@ bool kevy_nearest_offer(struct kevy_nearest *nearest, const char *name)
         return false;
 
     /* In thousandths of both lengths, or short names would win by having less to differ in. */
-    size_t share = 1000 * distance(nearest->given, name) / (nearest->given.len + strlen(name));
+    size_t lengths = kevy_min(nearest->given.len, KEVY_NAME_MAX) + strlen(name);
+    size_t share = 1000 * distance(nearest->given, name) / lengths;
 
     if (nearest->name != NULL && share >= nearest->distance)
         return false;

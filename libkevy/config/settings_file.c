@@ -111,7 +111,7 @@ static enum kevy_status apply_section(const struct reading *reading, const struc
         return refuse_key(reading, table, NULL);
     for (size_t i = 0; kevy_setting_at(i) != NULL; i++)
         kevy_nearest_offer(&section, kevy_setting_at(i)->section);
-    if (!kevy_bytes_equal(table->key, kevy_bytes_of(section.name)))
+    if (section.distance > 0)
         return kevy_error_set(reading->error, KEVY_INVALID,
                               "%s:%u: unknown section [%.*s]; did you mean [%s]?", reading->path,
                               table->line, KEVY_SHOWN(table->key), section.name);

@@ -188,7 +188,7 @@ enum kevy_status kevy_toml_parse(const char *name, struct kevy_bytes text,
 
     if (text.len > KEVY_TOML_MAX_BYTES)
         return kevy_error_set(error, KEVY_TOO_BIG, "%s: the file is larger than %zu MiB", name,
-                              KEVY_TOML_MAX_BYTES / KEVY_MIB);
+                              KEVY_TOML_MAX_BYTES >> 20);
     parser.document = calloc(1, sizeof *parser.document + text.len);
     if (parser.document == NULL)
         return kevy_error_no_memory(error);

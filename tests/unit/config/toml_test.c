@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/buffer.h"
 #include "base/hash.h"
@@ -126,7 +127,8 @@ START_TEST(damaged_text_gives_a_tree_or_a_worded_fault)
 
     for (int round = 0; round < 2000; round++) {
         char text[128];
-        size_t len = strlen(strcpy(text, valid[1 + round % (KEVY_COUNT_OF(valid) - 1)][0]));
+        const char *sample = valid[1 + round % (KEVY_COUNT_OF(valid) - 1)][0];
+        size_t len = (size_t)snprintf(text, sizeof text, "%s", sample);
 
         text[kevy_random(&random) % len] = "\"'\\[]{}=.,#\n\0\xf0"[kevy_random(&random) % 14];
         const char *result = outcome((struct kevy_bytes){ text, len - kevy_random(&random) % 4 });
