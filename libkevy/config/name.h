@@ -20,7 +20,7 @@ bool kevy_name_is(struct kevy_bytes given, const char *name);
 struct kevy_nearest {
     struct kevy_bytes given;
     const char *name;
-    size_t distance; /* zero only if it is the same name */
+    size_t distance;
 };
 
 /* Returns whether `name`, which may be null, is the nearest so far. */

@@ -105,13 +105,13 @@ static enum kevy_status apply_entry(const struct reading *reading, const char *s
 
 static enum kevy_status apply_section(const struct reading *reading, const struct kevy_toml *table)
 {
-    struct kevy_nearest section = { .given = table->key };
+    struct kevy_nearest section = { .given = table->key, .name = "", .distance = SIZE_MAX };
 
     if (table->type != KEVY_TOML_TABLE)
         return refuse_key(reading, table, NULL);
     for (size_t i = 0; kevy_setting_at(i) != NULL; i++)
         kevy_nearest_offer(&section, kevy_setting_at(i)->section);
-    if (section.distance > 0)
+    if (!kevy_bytes_equal(table->key, kevy_bytes_of(section.name)))
         return kevy_error_set(reading->error, KEVY_INVALID,
                               "%s:%u: unknown section [%.*s]; did you mean [%s]?", reading->path,
                               table->line, KEVY_SHOWN(table->key), section.name);

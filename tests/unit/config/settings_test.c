@@ -138,6 +138,7 @@ static const struct {
     const char *message;
 } refusals[] = {
     { { .file = "\n[sever]" }, "kevy.toml:2: unknown section [sever]; did you mean [server]?" },
+    { { .file = "server.port = 1\nServer.port = 2" }, "kevy.toml:2: unknown section [Server]" },
     { { .file = "[server]\nprot = 1" },
       "kevy.toml:2: unknown key 'prot' in [server]; did you mean 'port' in [server]?" },
     { { .file = "[server]\nappendonly = true" }, "did you mean 'aof' in [persistence]?" },
