@@ -1,0 +1,180 @@
+#include "storage/directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/step.h"
+#include "storage/store.h"
+
+#define IDENTITY "identity"
+
+/* The identity has this name until all the shards exist, so a creation can be told from a loss. */
+#define UNFINISHED_IDENTITY "identity.new"
+
+/* The children of a server that was just killed hold the lock a moment longer. */
+enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_US = 20000 };
+
+struct identity {
+    char magic[8];
+    uint64_t version;
+    uint64_t shard_count;
+    uint64_t seed;
+    uint64_t checksum;
+};
+
+static const char identity_magic[8] = "kevydir\n";
+
+enum kevy_status kevy_new_seed(uint64_t *seed_out, struct kevy_error *error)
+{
+    if (getentropy(seed_out, sizeof *seed_out) != 0)
+        return kevy_error_set(error, KEVY_IO, "cannot get random bytes: %m");
+    return KEVY_OK;
+}
+
+struct kevy_home kevy_directory_home(const struct kevy_directory *directory, unsigned shard)
+{
+    return (struct kevy_home){ kevy_path_format("%s/shard-%u", directory->path.text, shard),
+                               directory->seed };
+}
+
+static uint64_t checksum_of(const struct identity *identity)
+{
+    return kevy_xxh3(
+        (struct kevy_bytes){ (const char *)identity, offsetof(struct identity, checksum) }, 0);
+}
+
+static enum kevy_status read_identity(struct kevy_directory *directory, const char *name,
+                                      struct kevy_error *error)
+{
+    struct kevy_path path = kevy_path_format("%s/%s", directory->path.text, name);
+    struct identity identity = { 0 };
+    struct kevy_bytes content;
+
+    KEVY_TRY(kevy_file_map(path.text, &content, error));
+    memcpy(&identity, content.data, kevy_min(content.len, sizeof identity));
+    kevy_file_unmap(content);
+    if (memcmp(identity.magic, identity_magic, sizeof identity_magic) == 0 &&
+        identity.version > KEVY_FORMAT_VERSION)
+        return kevy_error_set(error, KEVY_CORRUPT, "%s has format %" PRIu64 ", which is too new",
+                              path.text, identity.version);
+    if (identity.checksum != checksum_of(&identity) || identity.shard_count - 1 >= KEVY_MAX_SHARDS)
+        return kevy_error_set(error, KEVY_CORRUPT, "%s is damaged; restore it from a backup",
+                              path.text);
+    directory->shard_count = (unsigned)identity.shard_count;
+    directory->seed = identity.seed;
+    return KEVY_OK;
+}
+
+static enum kevy_status write_unfinished_identity(struct kevy_directory *directory,
+                                                  struct kevy_error *error)
+{
+    struct identity identity = { .version = KEVY_FORMAT_VERSION,
+                                 .shard_count = directory->shard_count };
+
+    KEVY_TRY(kevy_new_seed(&directory->seed, error));
+    memcpy(identity.magic, identity_magic, sizeof identity_magic);
+    identity.seed = directory->seed;
+    identity.checksum = checksum_of(&identity);
+    return kevy_file_replace(directory->path.text, UNFINISHED_IDENTITY,
+                             (struct kevy_bytes){ (const char *)&identity, sizeof identity },
+                             error);
+}
+
+static enum kevy_status make_folder(const char *path, struct kevy_error *error)
+{
+    if (mkdir(path, 0700) == 0)
+        return kevy_file_sync(kevy_path_format("%s/..", path).text, error);
+    if (errno != EEXIST)
+        return kevy_error_set(error, KEVY_IO, "cannot create %s: %m", path);
+    return KEVY_OK;
+}
+
+static enum kevy_status make_folder_and_parents(const char *path, struct kevy_error *error)
+{
+    for (const char *slash = strchr(path, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        if (slash != path)
+            KEVY_TRY(make_folder(kevy_path_format("%.*s", (int)(slash - path), path).text, error));
+    }
+    return make_folder(path, error);
+}
+
+static enum kevy_status create(struct kevy_directory *directory, struct kevy_error *error)
+{
+    int fd = directory->lock_fd;
+
+    if (faccessat(fd, "shard-0", F_OK, 0) == 0 && faccessat(fd, UNFINISHED_IDENTITY, F_OK, 0) != 0)
+        return kevy_error_set(error, KEVY_CORRUPT,
+                              "%s holds shards but no file '" IDENTITY
+                              "'; restore it from a backup",
+                              directory->path.text);
+    KEVY_TRY(write_unfinished_identity(directory, error));
+    for (unsigned shard = 0; shard < directory->shard_count; shard++) {
+        struct kevy_home home = kevy_directory_home(directory, shard);
+
+        KEVY_TRY(make_folder(home.path.text, error));
+        KEVY_TRY(kevy_store_create(&home, error));
+        kevy_step("directory.shard");
+    }
+    if (renameat(fd, UNFINISHED_IDENTITY, fd, IDENTITY) != 0 || fsync(fd) != 0)
+        return kevy_error_set(error, KEVY_IO, "cannot create %s: %m", directory->path.text);
+    return KEVY_OK;
+}
+
+static enum kevy_status lock(struct kevy_directory *directory, const char *path,
+                             struct kevy_error *error)
+{
+    KEVY_TRY(make_folder_and_parents(path, error));
+    if (realpath(path, directory->path.text) != NULL)
+        directory->lock_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory->lock_fd < 0)
+        return kevy_error_set(error, KEVY_IO, "cannot open the data directory %s: %m", path);
+    for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+        if (flock(directory->lock_fd, LOCK_EX | LOCK_NB) == 0)
+            return KEVY_OK;
+        if (errno != EWOULDBLOCK)
+            return kevy_error_set(error, KEVY_IO, "cannot lock %s: %m", path);
+        usleep(LOCK_PAUSE_US);
+    }
+    return kevy_error_set(error, KEVY_INVALID, "%s is locked: another server is using it",
+                          directory->path.text);
+}
+
+enum kevy_status kevy_directory_open(const char *path, unsigned shard_count,
+                                     unsigned default_shard_count,
+                                     struct kevy_directory *directory_out, struct kevy_error *error)
+{
+    struct kevy_directory directory = {
+        .lock_fd = -1,
+        .shard_count = shard_count != 0 ? shard_count : default_shard_count,
+    };
+    enum kevy_status status = lock(&directory, path, error);
+
+    if (status == KEVY_OK)
+        status = read_identity(&directory, IDENTITY, error);
+    if (status == KEVY_NOT_FOUND)
+        status = create(&directory, error);
+    if (status == KEVY_OK && shard_count != 0 && shard_count != directory.shard_count)
+        status = kevy_error_set(error, KEVY_INVALID,
+                                "%s holds %u shards and cannot be opened with %u; leave the number "
+                                "of shards unset",
+                                directory.path.text, directory.shard_count, shard_count);
+    if (status != KEVY_OK)
+        kevy_directory_close(&directory);
+    *directory_out = directory;
+    return status;
+}
+
+void kevy_directory_close(struct kevy_directory *directory)
+{
+    if (directory->lock_fd >= 0)
+        close(directory->lock_fd);
+    directory->lock_fd = -1;
+}

@@ -1,0 +1,24 @@
+/* The data directory: its lock, its identity file and the folders of its shards. */
+#ifndef KEVY_STORAGE_DIRECTORY_H
+#define KEVY_STORAGE_DIRECTORY_H
+#include "storage/format.h"
+
+struct kevy_directory {
+    struct kevy_path path; /* absolute */
+    int lock_fd;           /* the lock lasts until every process has closed this */
+    unsigned shard_count;
+    uint64_t seed;
+};
+
+/* Locks the directory, and creates it if need be, with `shard_count` shards or, if that is zero,
+ * `default_shard_count`. Refuses a count other than the stored one. */
+enum kevy_status kevy_directory_open(const char *path, unsigned shard_count,
+                                     unsigned default_shard_count,
+                                     struct kevy_directory *directory_out,
+                                     struct kevy_error *error);
+void kevy_directory_close(struct kevy_directory *directory);
+
+struct kevy_home kevy_directory_home(const struct kevy_directory *directory, unsigned shard);
+
+enum kevy_status kevy_new_seed(uint64_t *seed_out, struct kevy_error *error);
+#endif

@@ -1,0 +1,60 @@
+/* An effect is one record in a frame: a change to one key that gives the same result whenever it is
+ * replayed. */
+#ifndef KEVY_STORAGE_EFFECT_H
+#define KEVY_STORAGE_EFFECT_H
+#include "base/codec.h"
+
+/* The numbers are stored. Each comment gives the payload. */
+enum kevy_effect_kind {
+    KEVY_EFFECT_FLUSH = 1,        /* none, and no key */
+    KEVY_EFFECT_DELETE = 2,       /* none */
+    KEVY_EFFECT_DEADLINE = 3,     /* varint deadline */
+    KEVY_EFFECT_STRING_SET = 4,   /* varint deadline, the value */
+    KEVY_EFFECT_STRING_WRITE = 5, /* varint offset, the bytes */
+    KEVY_EFFECT_HASH_SET = 6,     /* blobs: name, value, name, value... */
+    KEVY_EFFECT_HASH_DELETE = 7,  /* blobs: names */
+    KEVY_EFFECT_KINDS
+};
+
+/* What a key adds to its database's counts. An effect records this before and after, so that a
+ * restarted shard knows the counts before it has loaded a single key. */
+enum kevy_presence { KEVY_ABSENT = 0, KEVY_LASTING = 1, KEVY_EXPIRING = 3 };
+
+struct kevy_effect {
+    enum kevy_effect_kind kind;
+    unsigned db;
+    enum kevy_presence before;
+    enum kevy_presence after;
+    uint64_t position_step; /* from the effect before it, or from the frame's position */
+    struct kevy_bytes key;
+    struct kevy_bytes payload;
+};
+
+#define KEVY_EFFECT_OVERHEAD_MAX (2 + 3 * KEVY_VARINT_MAX)
+
+/* Writes all but the payload's bytes, and returns where those go. */
+static inline char *kevy_effect_write_head(char *to, const struct kevy_effect *effect)
+{
+    *to++ = (char)effect->kind;
+    *to++ = (char)(effect->db << 4 | effect->before << 2 | effect->after);
+    to = kevy_write_varint(to, effect->position_step);
+    to = kevy_write_blob(to, effect->key);
+    return kevy_write_varint(to, effect->payload.len);
+}
+
+/* False if the bytes are no effect. */
+static inline bool kevy_effect_read(struct kevy_reader *reader, struct kevy_effect *effect_out)
+{
+    unsigned kind = kevy_read_byte(reader);
+    unsigned facts = kevy_read_byte(reader);
+
+    effect_out->kind = kind;
+    effect_out->db = facts >> 4;
+    effect_out->before = facts >> 2 & 3;
+    effect_out->after = facts & 3;
+    effect_out->position_step = kevy_read_varint(reader);
+    effect_out->key = kevy_read_blob(reader);
+    effect_out->payload = kevy_read_blob(reader);
+    return !reader->failed && kind > 0 && kind < KEVY_EFFECT_KINDS;
+}
+#endif

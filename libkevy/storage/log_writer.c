@@ -1,0 +1,144 @@
+#include "storage/log_writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "base/step.h"
+#include "storage/frame_reader.h"
+
+#define FILE_BYTES (64 * KEVY_MIB)
+
+static enum kevy_status fail_on(const struct kevy_home *home, uint64_t start, const char *verb,
+                                struct kevy_error *error)
+{
+    return kevy_error_set(error, KEVY_IO, "cannot %s %s: %m", verb,
+                          kevy_series_path(home, KEVY_LOG_SERIES, start).text);
+}
+
+static enum kevy_status open_file(struct kevy_log_writer *writer, uint64_t start,
+                                  struct kevy_error *error)
+{
+    struct kevy_path path = kevy_series_path(writer->home, KEVY_LOG_SERIES, start);
+
+    writer->file_start = start;
+    writer->fd = open(path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return writer->fd >= 0 ? KEVY_OK : fail_on(writer->home, start, "open", error);
+}
+
+enum kevy_status kevy_log_writer_open(struct kevy_log_writer *writer, const struct kevy_home *home,
+                                      uint64_t offset, struct kevy_error *error)
+{
+    struct kevy_series series;
+    enum kevy_status status = kevy_series_list(home, KEVY_LOG_SERIES, &series, error);
+
+    *writer = (struct kevy_log_writer){ .home = home, .fd = -1, .end = offset };
+
+    /* A write that was cut short is repeated where it began. Otherwise the next starts a file,
+     * since the checkpoint that a crash interrupted may be about to trim the last one. */
+    for (size_t i = 0; i < series.count && writer->fd < 0 && status == KEVY_OK; i++) {
+        if (series.files[i].start < offset && offset < series.files[i].end)
+            status = open_file(writer, series.files[i].start, error);
+    }
+    kevy_series_free(&series);
+    return status;
+}
+
+void kevy_log_writer_close(struct kevy_log_writer *writer)
+{
+    if (writer->fd >= 0)
+        close(writer->fd);
+    writer->fd = -1;
+}
+
+enum kevy_status kevy_log_write(struct kevy_log_writer *writer, struct kevy_bytes frames,
+                                struct kevy_error *error)
+{
+    struct kevy_bytes header = { (const char *)&kevy_series_header, sizeof kevy_series_header };
+
+    if (writer->fd < 0) {
+        KEVY_TRY(open_file(writer, writer->end, error));
+        kevy_step("log.created");
+    }
+    uint64_t at = kevy_series_byte_in_file(writer->file_start, writer->end);
+
+    if ((at == header.len && !kevy_file_write_at(writer->fd, header, 0)) ||
+        !kevy_file_write_at(writer->fd, frames, at))
+        return fail_on(writer->home, writer->file_start, "write", error);
+    writer->end += frames.len;
+    if (at + frames.len >= FILE_BYTES)
+        kevy_log_writer_close(writer);
+    return KEVY_OK;
+}
+
+static bool rewrite_bytes(int fd, uint64_t from, uint64_t to)
+{
+    char chunk[64 * KEVY_KIB];
+
+    while (from < to) {
+        ssize_t got = pread(fd, chunk, kevy_min(sizeof chunk, to - from), (off_t)from);
+
+        if (got <= 0)
+            return got == 0;
+        if (!kevy_file_write_at(fd, (struct kevy_bytes){ chunk, (size_t)got }, from))
+            return false;
+        from += (size_t)got;
+    }
+    return true;
+}
+
+static enum kevy_status sync_file(const struct kevy_home *home, uint64_t start,
+                                  uint64_t rewrite_from, uint64_t rewrite_to,
+                                  struct kevy_error *error)
+{
+    enum kevy_status status = KEVY_OK;
+    uint64_t first = rewrite_from <= start ? 0 : kevy_series_byte_in_file(start, rewrite_from);
+    uint64_t last = rewrite_to <= start ? 0 : kevy_series_byte_in_file(start, rewrite_to);
+    int fd = open(kevy_series_path(home, KEVY_LOG_SERIES, start).text, O_RDWR | O_CLOEXEC);
+
+    if (fd < 0) /* A file that was just trimmed is in a checkpoint. */
+        return errno == ENOENT ? KEVY_OK : fail_on(home, start, "open", error);
+    if (!rewrite_bytes(fd, first, last) || fdatasync(fd) != 0)
+        status = fail_on(home, start, "sync", error);
+    close(fd);
+    return status;
+}
+
+static enum kevy_status check_frames(const struct kevy_home *home, uint64_t from, uint64_t to,
+                                     struct kevy_error *error)
+{
+    struct kevy_frame_reader reader;
+    struct kevy_frame frame;
+    enum kevy_status status = kevy_frame_reader_open(&reader, home, KEVY_LOG_SERIES, from, error);
+
+    while (status == KEVY_OK && reader.offset < to) {
+        if (!kevy_frame_reader_next(&reader, &frame))
+            status = kevy_frame_reader_fail(&reader, error);
+    }
+    kevy_frame_reader_close(&reader);
+    return status;
+}
+
+enum kevy_status kevy_log_sync(const struct kevy_home *home, uint64_t from, uint64_t to,
+                               bool rewrite, struct kevy_error *error)
+{
+    struct kevy_series series;
+    bool has_new_file = false;
+    enum kevy_status status = kevy_series_list(home, KEVY_LOG_SERIES, &series, error);
+
+    for (size_t i = 0; i < series.count && status == KEVY_OK; i++) {
+        struct kevy_series_file file = series.files[i];
+
+        if (file.end <= from || file.start >= to)
+            continue;
+        status = sync_file(home, file.start, from, rewrite ? to : 0, error);
+        has_new_file |= file.start >= from;
+    }
+    kevy_series_free(&series);
+    if (status == KEVY_OK && has_new_file)
+        status = kevy_file_sync(home->path.text, error);
+    if (status == KEVY_OK && rewrite)
+        status = check_frames(home, from, to, error);
+    return status;
+}

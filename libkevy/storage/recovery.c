@@ -1,0 +1,216 @@
+#include "storage/recovery.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/step.h"
+#include "storage/frame.h"
+#include "storage/log_writer.h"
+#include "storage/survey.h"
+
+struct repair {
+    const struct kevy_directory *directory;
+    const struct kevy_reporter *reporter;
+    struct kevy_survey surveys[KEVY_MAX_SHARDS];
+    struct kevy_recovery *result;
+    struct kevy_error *error;
+};
+
+static bool is_in_all_its_logs(const struct repair *repair, const struct kevy_shared_write *write)
+{
+    for (unsigned shard = 0; shard < repair->directory->shard_count; shard++) {
+        const struct kevy_survey *survey = &repair->surveys[shard];
+
+        if ((write->shards >> shard & 1) && survey->is_readable &&
+            survey->last_position < write->position)
+            return false;
+    }
+    return true;
+}
+
+/* A checkpoint became current only when every shared write before it was durable everywhere. */
+static uint64_t settled_position(const struct repair *repair)
+{
+    uint64_t settled = 0;
+
+    for (unsigned shard = 0; shard < repair->directory->shard_count; shard++)
+        settled = kevy_max(settled, repair->surveys[shard].checkpoint_position);
+    return settled;
+}
+
+static uint64_t earliest_partial_write(const struct repair *repair)
+{
+    uint64_t settled = settled_position(repair);
+    uint64_t earliest = UINT64_MAX;
+
+    for (unsigned shard = 0; shard < repair->directory->shard_count; shard++) {
+        const struct kevy_buffer *list = &repair->surveys[shard].shared_writes;
+        const struct kevy_shared_write *writes = KEVY_ITEMS(list, struct kevy_shared_write);
+        size_t count = KEVY_ITEM_COUNT(list, struct kevy_shared_write);
+
+        for (size_t i = 0; i < count && writes[i].position < earliest; i++) {
+            if (writes[i].position > settled && !is_in_all_its_logs(repair, &writes[i]))
+                earliest = writes[i].position;
+        }
+    }
+    return earliest;
+}
+
+static const struct kevy_shared_write *first_write_from(const struct kevy_survey *survey,
+                                                        uint64_t position)
+{
+    const struct kevy_buffer *list = &survey->shared_writes;
+
+    for (size_t i = 0; i < KEVY_ITEM_COUNT(list, struct kevy_shared_write); i++) {
+        if (KEVY_ITEMS(list, struct kevy_shared_write)[i].position >= position)
+            return KEVY_ITEMS(list, struct kevy_shared_write) + i;
+    }
+    return NULL;
+}
+
+/* Saved requests come after the log, so they go first. */
+static enum kevy_status cut_at_write(struct repair *repair, unsigned shard,
+                                     const struct kevy_shared_write *write)
+{
+    struct kevy_home home = kevy_directory_home(repair->directory, shard);
+    struct kevy_survey *survey = &repair->surveys[shard];
+
+    kevy_report(repair->reporter, KEVY_WARNING,
+                "shard %u: dropping the writes from position %" PRIu64
+                " on, which had not reached all their shards",
+                shard, write->position);
+    KEVY_TRY(kevy_series_cut(&home, KEVY_UNREAD_SERIES, write->is_unread ? write->offset : 0,
+                             repair->error));
+    if (write->is_unread)
+        return KEVY_OK;
+    survey->bad_bytes += survey->good_end - write->offset;
+    survey->good_end = write->offset;
+    survey->is_damaged = false;
+    return KEVY_OK;
+}
+
+/* The logs are synced too: after a mere crash their ends may be only in the kernel's cache. */
+static enum kevy_status cut_shard(struct repair *repair, unsigned shard, uint64_t position)
+{
+    struct kevy_home home = kevy_directory_home(repair->directory, shard);
+    const struct kevy_survey *survey = &repair->surveys[shard];
+    const struct kevy_shared_write *write = first_write_from(survey, position);
+
+    if (write != NULL)
+        KEVY_TRY(cut_at_write(repair, shard, write));
+    if (!survey->is_damaged) {
+        KEVY_TRY(kevy_series_cut(&home, KEVY_LOG_SERIES, survey->good_end, repair->error));
+        repair->result->shards[shard].dropped_bytes = survey->bad_bytes;
+    }
+    if (!survey->is_damaged && survey->bad_bytes > 0)
+        kevy_report(repair->reporter, KEVY_WARNING,
+                    "shard %u: dropped %" PRIu64
+                    " bytes of unfinished writes at the end of its log",
+                    shard, survey->bad_bytes);
+    repair->result->shards[shard].log_end = survey->good_end;
+    kevy_step("recovery.cut");
+    return kevy_log_sync(&home, survey->checkpoint_offset, survey->good_end, false, repair->error);
+}
+
+static enum kevy_status copy_aside(const struct kevy_home *home, uint64_t start,
+                                   struct kevy_error *error)
+{
+    struct kevy_path name =
+        kevy_path_format("damaged-%s", kevy_series_file_name(KEVY_LOG_SERIES, start).text);
+    struct kevy_bytes content;
+
+    KEVY_TRY(kevy_file_map(kevy_series_path(home, KEVY_LOG_SERIES, start).text, &content, error));
+    enum kevy_status status = kevy_file_replace(home->path.text, name.text, content, error);
+
+    kevy_file_unmap(content);
+    return status;
+}
+
+static enum kevy_status copy_files_aside(const struct kevy_home *home, uint64_t offset,
+                                         struct kevy_error *error)
+{
+    struct kevy_series series;
+    enum kevy_status status = kevy_series_list(home, KEVY_LOG_SERIES, &series, error);
+
+    for (size_t i = 0; i < series.count && status == KEVY_OK; i++) {
+        if (series.files[i].end > offset)
+            status = copy_aside(home, series.files[i].start, error);
+    }
+    kevy_series_free(&series);
+    return status;
+}
+
+/* An empty frame at the last position stands for what is lost. Without it the next recovery would
+ * cut the other shards' logs back to the damage. */
+static enum kevy_status write_stand_in(const struct kevy_home *home, uint64_t offset,
+                                       uint64_t position, struct kevy_error *error)
+{
+    char frame[sizeof(struct kevy_frame_header)];
+    struct kevy_log_writer writer;
+    enum kevy_status status = kevy_log_writer_open(&writer, home, offset, error);
+
+    kevy_frame_seal(frame, (struct kevy_frame_header){ .position = position }, offset, home->seed);
+    if (status == KEVY_OK)
+        status = kevy_log_write(&writer, (struct kevy_bytes){ frame, sizeof frame }, error);
+    kevy_log_writer_close(&writer);
+    KEVY_TRY(status);
+    return kevy_log_sync(home, offset, offset + sizeof frame, false, error);
+}
+
+static enum kevy_status discard_damage_of(struct repair *repair, unsigned shard)
+{
+    struct kevy_home home = kevy_directory_home(repair->directory, shard);
+    const struct kevy_survey *survey = &repair->surveys[shard];
+    uint64_t new_end = survey->good_end + sizeof(struct kevy_frame_header);
+
+    KEVY_TRY(copy_files_aside(&home, survey->good_end, repair->error));
+    KEVY_TRY(write_stand_in(&home, survey->good_end, repair->result->last_position, repair->error));
+    kevy_step("recovery.stand-in");
+    KEVY_TRY(kevy_series_cut(&home, KEVY_LOG_SERIES, new_end, repair->error));
+    repair->result->shards[shard].log_end = new_end;
+    repair->result->shards[shard].dropped_bytes = survey->bad_bytes;
+    kevy_report(repair->reporter, KEVY_WARNING,
+                "shard %u: discarded %" PRIu64 " bytes of damaged log; copies are in %s/damaged-*",
+                shard, survey->bad_bytes, home.path.text);
+    return KEVY_OK;
+}
+
+static enum kevy_status repair_all(struct repair *repair, bool discard_damage)
+{
+    unsigned shard_count = repair->directory->shard_count;
+
+    for (unsigned shard = 0; shard < shard_count; shard++) {
+        struct kevy_home home = kevy_directory_home(repair->directory, shard);
+
+        KEVY_TRY(kevy_survey_shard(&home, &repair->surveys[shard], repair->error));
+        repair->result->last_position =
+            kevy_max(repair->result->last_position, repair->surveys[shard].last_position);
+    }
+    uint64_t position = earliest_partial_write(repair);
+
+    for (unsigned shard = 0; shard < shard_count; shard++) {
+        if (repair->surveys[shard].is_readable)
+            KEVY_TRY(cut_shard(repair, shard, position));
+    }
+    for (unsigned shard = 0; shard < shard_count && discard_damage; shard++) {
+        if (repair->surveys[shard].is_damaged)
+            KEVY_TRY(discard_damage_of(repair, shard));
+    }
+    return KEVY_OK;
+}
+
+enum kevy_status kevy_recover(const struct kevy_directory *directory, bool discard_damage,
+                              const struct kevy_reporter *reporter,
+                              struct kevy_recovery *recovery_out, struct kevy_error *error)
+{
+    struct repair repair = {
+        .directory = directory, .reporter = reporter, .result = recovery_out, .error = error
+    };
+
+    *recovery_out = (struct kevy_recovery){ 0 };
+    enum kevy_status status = repair_all(&repair, discard_damage);
+
+    for (unsigned shard = 0; shard < directory->shard_count; shard++)
+        kevy_buffer_free(&repair.surveys[shard].shared_writes);
+    return status;
+}

@@ -1,0 +1,69 @@
+/* A shard's LMDB environment, seen as compressed, checksummed records under short addresses. */
+#ifndef KEVY_STORAGE_STORE_H
+#define KEVY_STORAGE_STORE_H
+#include "base/buffer.h"
+#include "storage/format.h"
+#include "storage/manifest.h"
+
+struct kevy_store;
+
+enum kevy_shelf { KEVY_SHELF_MANIFEST, KEVY_SHELF_SEGMENTS, KEVY_SHELF_PIECES, KEVY_SHELVES };
+
+/* Ordered by id, then by hash. */
+struct kevy_address {
+    enum kevy_shelf shelf;
+    uint64_t id;   /* of the run or the piece */
+    uint64_t hash; /* a segment's last */
+};
+
+/* Replaces whatever is there with an empty, durable store. */
+enum kevy_status kevy_store_create(const struct kevy_home *home, struct kevy_error *error);
+
+/* Once in a process. `home` must outlive the store. */
+enum kevy_status kevy_store_open(const struct kevy_home *home, struct kevy_store **store_out,
+                                 struct kevy_manifest *manifest_out, struct kevy_error *error);
+void kevy_store_close(struct kevy_store *store);
+
+/* Returns KEVY_CORRUPT, with the file's name and the way out. */
+enum kevy_status kevy_store_fail(const struct kevy_store *store, const char *flaw,
+                                 struct kevy_error *error);
+
+/* One thread's means of reading. Zeroed but for `store` at first. */
+struct kevy_store_reader {
+    struct kevy_store *store;
+    struct ZSTD_DCtx_s *decompressor;
+};
+
+void kevy_store_reader_free(struct kevy_store_reader *reader);
+
+/* Moves `address` to the first record at or after it on its shelf, or returns KEVY_NOT_FOUND. */
+enum kevy_status kevy_store_seek(struct kevy_store *store, struct kevy_address *address,
+                                 struct kevy_error *error);
+
+/* The same within the address's id, and replaces `content` with the record's. */
+enum kevy_status kevy_store_read(struct kevy_store_reader *reader, struct kevy_address *address,
+                                 struct kevy_buffer *content, struct kevy_error *error);
+
+/* An id above all that are on the shelf, and above zero. */
+enum kevy_status kevy_store_unused_id(struct kevy_store *store, enum kevy_shelf shelf,
+                                      uint64_t *id_out, struct kevy_error *error);
+
+/* Changes that wait for one transaction. Zeroed but for `store` at first. */
+struct kevy_store_batch {
+    struct kevy_store *store;
+    struct ZSTD_CCtx_s *compressor;
+    struct kevy_buffer changes;
+    size_t count;
+};
+
+void kevy_store_batch_free(struct kevy_store_batch *batch);
+
+/* A failure of these shows at the commit. */
+void kevy_store_put(struct kevy_store_batch *batch, struct kevy_address address,
+                    struct kevy_bytes content);
+void kevy_store_put_manifest(struct kevy_store_batch *batch, const struct kevy_manifest *manifest);
+void kevy_store_remove(struct kevy_store_batch *batch, struct kevy_address address);
+
+/* Applies the batch durably and empties it. After KEVY_IO it is unchanged, to be tried again. */
+enum kevy_status kevy_store_commit(struct kevy_store_batch *batch, struct kevy_error *error);
+#endif
