@@ -1,13 +1,14 @@
 /* One numbered database of one shard, as a whole. */
 #ifndef KEVY_KEYSPACE_DB_H
 #define KEVY_KEYSPACE_DB_H
+#include "values/table.h"
 #include "values/type.h"
 
 struct kevy_db;
 
 /* The place of a key in a scan is below this. Every shard orders its keys alike, so the pages of
  * several shards can be merged by place. Two keys may share a place. */
-#define KEVY_SCAN_END ((uint64_t)1 << 48)
+#define KEVY_SCAN_END KEVY_PLACE_END
 
 /* The name is lent for the call, which must open no key. */
 typedef void kevy_key_visitor(void *context, uint64_t place, struct kevy_bytes name,

@@ -2,6 +2,7 @@
  * only way to data: whatever a change entails, such as its log record, happens behind them. */
 #ifndef KEVY_KEYSPACE_KEY_H
 #define KEVY_KEYSPACE_KEY_H
+#include "values/table.h"
 #include "values/type.h"
 
 #define KEVY_NO_DEADLINE ((int64_t)0)
@@ -14,8 +15,7 @@ struct kevy_key {
     struct kevy_db *db;
     struct kevy_bytes name;
     uint64_t hash;
-    struct kevy_page *page;
-    uint64_t *slot;           /* where the entry is, or where it would go */
+    struct kevy_spot spot;
     struct kevy_entry *entry; /* NULL if the key does not exist */
 };
 

@@ -1,0 +1,60 @@
+#include "keyspace/key.h"
+
+#include "keyspace/load.h"
+#include "keyspace/write.h"
+
+enum kevy_status kevy_key_open(struct kevy_db *db, struct kevy_bytes name, struct kevy_key *key_out)
+{
+    struct kevy_keyspace *keyspace = db->keyspace;
+    uint64_t hash = kevy_xxh3(name, keyspace->seed);
+
+    if (db->space->load != NULL)
+        KEVY_TRY(kevy_load_place(db, kevy_place_of(hash)));
+    key_out->db = db;
+    key_out->name = name;
+    key_out->hash = hash;
+    key_out->entry = kevy_table_find(&db->space->table, hash, name, &key_out->spot);
+    if (key_out->entry == NULL || !kevy_entry_is_expired(key_out->entry, keyspace->now_ms))
+        return KEVY_OK;
+    keyspace->expired_count++;
+    return kevy_key_delete(key_out);
+}
+
+enum kevy_status kevy_key_open_as(struct kevy_db *db, struct kevy_bytes name, enum kevy_type type,
+                                  struct kevy_key *key_out)
+{
+    KEVY_TRY(kevy_key_open(db, name, key_out));
+    return key_out->entry == NULL || kevy_key_type(key_out) == type ? KEVY_OK : KEVY_WRONG_TYPE;
+}
+
+enum kevy_type kevy_key_type(const struct kevy_key *key)
+{
+    return key->entry != NULL ? kevy_encoding_type(key->entry->encoding) : KEVY_TYPE_NONE;
+}
+
+int64_t kevy_key_deadline_ms(const struct kevy_key *key)
+{
+    return key->entry != NULL ? kevy_entry_deadline_ms(key->entry) : KEVY_NO_DEADLINE;
+}
+
+enum kevy_status kevy_key_set_deadline(struct kevy_key *key, int64_t deadline_ms)
+{
+    struct kevy_payload payload = { .has_number = true, .number = (uint64_t)deadline_ms };
+
+    if (deadline_ms == kevy_key_deadline_ms(key))
+        return KEVY_OK;
+    struct kevy_write write = kevy_write_begin(key);
+
+    KEVY_TRY(kevy_write_deadline(&write, deadline_ms));
+    return kevy_write_commit(&write, KEVY_EFFECT_DEADLINE, &payload);
+}
+
+enum kevy_status kevy_key_delete(struct kevy_key *key)
+{
+    if (key->entry == NULL)
+        return KEVY_OK;
+    struct kevy_write write = kevy_write_begin(key);
+
+    KEVY_TRY(kevy_write_removal(&write));
+    return kevy_write_commit(&write, KEVY_EFFECT_DELETE, &(struct kevy_payload){ 0 });
+}

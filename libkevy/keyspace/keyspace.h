@@ -1,0 +1,71 @@
+/* All the data of one shard. For the engine and this folder; handlers use key.h and db.h. */
+#ifndef KEVY_KEYSPACE_KEYSPACE_H
+#define KEVY_KEYSPACE_KEYSPACE_H
+#include "keyspace/space.h"
+#include "storage/stage.h"
+
+struct kevy_db {
+    struct kevy_keyspace *keyspace;
+    struct kevy_space *space;
+    unsigned index;
+};
+
+struct kevy_keyspace {
+    struct kevy_db dbs[KEVY_DATABASES];
+    uint64_t seed;
+    int64_t now_ms;           /* the running request's clock; zero while the log is replayed */
+    struct kevy_stage *stage; /* NULL for data that is only in memory */
+    bool is_replaying;
+    uint64_t changed_flag; /* the one that marks a change now */
+    uint64_t next_space_id;
+    SLIST_HEAD(, kevy_space) flushed;
+    struct kevy_buffer loaded_piece_ids;
+
+    int64_t earliest_deadline_ms; /* no loaded key has an earlier one */
+    uint64_t change_count;
+    uint64_t expired_count;
+
+    struct kevy_error error; /* the words for a failure, unless it is a lack of memory */
+    struct kevy_values values;
+};
+
+/* Pairs with kevy_keyspace_close(), after a failure too. Must not move while it is open. */
+enum kevy_status kevy_keyspace_open(struct kevy_keyspace *keyspace, uint64_t seed,
+                                    struct kevy_stage *stage);
+void kevy_keyspace_close(struct kevy_keyspace *keyspace);
+
+/* Gives the database an empty space. Logs nothing. */
+enum kevy_status kevy_keyspace_empty_db(struct kevy_db *db);
+
+/* Frees a little of what flushes and deletions left behind. Returns whether there is more. */
+bool kevy_keyspace_free_some(struct kevy_keyspace *keyspace);
+
+/* A lookup misses the cache twice, at the slot and at the entry. Given many keys, these two steps,
+ * each taken for them all, make the misses overlap. */
+struct kevy_prefetch {
+    const struct kevy_page *page;
+    uint64_t tag;
+};
+
+static inline struct kevy_prefetch kevy_prefetch_slot(const struct kevy_db *db,
+                                                      struct kevy_bytes name)
+{
+    uint64_t hash = kevy_xxh3(name, db->keyspace->seed);
+    const struct kevy_page *page = kevy_table_page(&db->space->table, hash);
+    const uint64_t *home = kevy_page_home(page, kevy_page_tag(page, hash));
+
+    __builtin_prefetch(home);
+    __builtin_prefetch(home + 4);
+    return (struct kevy_prefetch){ page, kevy_page_tag(page, hash) };
+}
+
+static inline void kevy_prefetch_entry(struct kevy_prefetch prefetch)
+{
+    const char *entry = (char *)kevy_slot_entry(*kevy_page_seek(prefetch.page, prefetch.tag));
+
+    if (entry != NULL) {
+        __builtin_prefetch(entry);
+        __builtin_prefetch(entry + 47);
+    }
+}
+#endif

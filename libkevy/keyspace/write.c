@@ -1,0 +1,173 @@
+#include "keyspace/write.h"
+
+#include <stdlib.h>
+
+#include "keyspace/copy.h"
+
+static enum kevy_presence presence_of(const struct kevy_entry *entry)
+{
+    if (entry == NULL)
+        return KEVY_ABSENT;
+    return entry->has_deadline ? KEVY_EXPIRING : KEVY_LASTING;
+}
+
+struct kevy_write kevy_write_begin(struct kevy_key *key)
+{
+    struct kevy_space *space = key->db->space;
+
+    if (space->copy != NULL && key->entry != NULL)
+        kevy_copy_before_change(space->copy, kevy_place_of(key->hash), key->spot.slot);
+    return (struct kevy_write){ key, presence_of(key->entry) };
+}
+
+static void note_deadline(struct kevy_key *key, int64_t deadline_ms)
+{
+    struct kevy_keyspace *keyspace = key->db->keyspace;
+    struct kevy_page *page = key->spot.page;
+
+    *key->spot.slot &= ~(uint64_t)KEVY_SLOT_EXPIRING;
+    if (deadline_ms == KEVY_NO_DEADLINE)
+        return;
+    *key->spot.slot |= KEVY_SLOT_EXPIRING;
+    if (deadline_ms < page->earliest_deadline_ms)
+        page->earliest_deadline_ms = deadline_ms;
+    if (deadline_ms < keyspace->earliest_deadline_ms)
+        keyspace->earliest_deadline_ms = deadline_ms;
+}
+
+static enum kevy_status store(struct kevy_key *key, struct kevy_value value, int64_t deadline_ms)
+{
+    struct kevy_space *space = key->db->space;
+    struct kevy_entry_parts parts = { key->name, value.bytes, value.encoding, deadline_ms };
+    size_t old_size = key->entry != NULL ? kevy_entry_size(key->entry) : 0;
+    struct kevy_entry *entry = kevy_entry_replace(space->table.heap, key->entry, &parts);
+
+    if (entry == NULL)
+        return KEVY_NO_MEMORY;
+    if (key->entry != NULL) {
+        kevy_slot_point(key->spot.slot, entry);
+    } else if (kevy_table_insert(&space->table, key->hash, entry, &key->spot) != KEVY_OK) {
+        kevy_entry_release(space->table.heap, entry);
+        return KEVY_NO_MEMORY;
+    }
+    key->entry = entry;
+    space->entry_bytes += kevy_entry_size(entry) - old_size;
+    note_deadline(key, deadline_ms);
+    return KEVY_OK;
+}
+
+enum kevy_status kevy_write_value(struct kevy_write *write, struct kevy_value value,
+                                  int64_t deadline_ms)
+{
+    struct kevy_key *key = write->key;
+    struct kevy_value old = { .encoding = KEVY_ENCODING_STRING };
+    char address[sizeof(void *)];
+
+    /* Whatever a value points to, it says so in its first bytes. */
+    if (key->entry != NULL && key->entry->encoding != KEVY_ENCODING_STRING) {
+        old = kevy_value_of(key->entry);
+        old.bytes.len = kevy_min(old.bytes.len, sizeof address);
+        old.bytes.data = memcpy(address, old.bytes.data, old.bytes.len);
+    }
+    enum kevy_status status = store(key, value, deadline_ms);
+
+    kevy_value_release(kevy_key_values(key), status == KEVY_OK ? old : value);
+    return status;
+}
+
+enum kevy_status kevy_write_deadline(struct kevy_write *write, int64_t deadline_ms)
+{
+    return store(write->key, kevy_value_of(write->key->entry), deadline_ms);
+}
+
+static enum kevy_status note_deletion(struct kevy_space *space, const struct kevy_key *key)
+{
+    if (space->deleted == NULL)
+        space->deleted = calloc(1, sizeof *space->deleted);
+    if (space->deleted == NULL)
+        return KEVY_NO_MEMORY;
+    struct kevy_buffer *bin = kevy_bin_of(space->deleted, kevy_place_of(key->hash));
+
+    kevy_item_put(bin, &(struct kevy_item){ .encoding = KEVY_ITEM_DELETED, .key = key->name });
+    space->changed_bytes += kevy_entry_size(key->entry);
+    return bin->failed ? KEVY_NO_MEMORY : KEVY_OK;
+}
+
+enum kevy_status kevy_write_removal(struct kevy_write *write)
+{
+    struct kevy_key *key = write->key;
+    struct kevy_space *space = key->db->space;
+
+    if (key->entry->is_stored)
+        KEVY_TRY(note_deletion(space, key));
+    space->entry_bytes -= kevy_entry_size(key->entry);
+    kevy_table_remove(&space->table, &key->spot);
+    kevy_value_release(kevy_key_values(key), kevy_value_of(key->entry));
+    kevy_entry_release(space->table.heap, key->entry);
+    key->entry = NULL;
+    return KEVY_OK;
+}
+
+static void mark_changed(struct kevy_key *key)
+{
+    uint64_t flag = key->db->keyspace->changed_flag;
+
+    if (key->entry == NULL || (*key->spot.slot & flag) != 0)
+        return;
+    *key->spot.slot |= flag;
+    key->spot.page->flags |= flag;
+    key->db->space->changed_bytes += kevy_entry_size(key->entry);
+}
+
+static enum kevy_status log_effect(struct kevy_stage *stage, struct kevy_effect effect,
+                                   const struct kevy_payload *payload)
+{
+    effect.payload.len = payload->bytes.len;
+    if (payload->has_number)
+        effect.payload.len += kevy_varint_size(payload->number);
+    for (size_t i = 0; i < payload->list_count; i++)
+        effect.payload.len += kevy_blob_size(payload->list[i]);
+    char *to = kevy_stage_add(stage, effect);
+
+    if (to == NULL)
+        return KEVY_NO_MEMORY;
+    if (payload->has_number)
+        to = kevy_write_varint(to, payload->number);
+    to = kevy_bytes_copy(to, payload->bytes);
+    for (size_t i = 0; i < payload->list_count; i++)
+        to = kevy_write_blob(to, payload->list[i]);
+    return KEVY_OK;
+}
+
+enum kevy_status kevy_write_commit(struct kevy_write *write, enum kevy_effect_kind kind,
+                                   const struct kevy_payload *payload)
+{
+    struct kevy_key *key = write->key;
+    struct kevy_keyspace *keyspace = key->db->keyspace;
+    struct kevy_effect effect = {
+        .kind = kind,
+        .db = key->db->index,
+        .before = write->before,
+        .after = presence_of(key->entry),
+        .key = key->name,
+    };
+
+    mark_changed(key);
+    if (keyspace->is_replaying)
+        return KEVY_OK;
+    keyspace->change_count++;
+    kevy_space_count(key->db->space, effect.before, effect.after);
+    return keyspace->stage != NULL ? log_effect(keyspace->stage, effect, payload) : KEVY_OK;
+}
+
+enum kevy_status kevy_write_loaded(struct kevy_db *db, const struct kevy_sorted_item *item,
+                                   struct kevy_value value)
+{
+    struct kevy_key key = { .db = db, .name = item->item.key, .hash = item->hash };
+    struct kevy_write write = { .key = &key };
+
+    key.entry = kevy_table_find(&db->space->table, key.hash, key.name, &key.spot);
+    KEVY_TRY(kevy_write_value(&write, value, item->item.deadline_ms));
+    key.entry->is_stored = true;
+    return KEVY_OK;
+}

@@ -1,0 +1,43 @@
+/* The one write path. Every change to a key is: begin, change the value, commit its effect. */
+#ifndef KEVY_KEYSPACE_WRITE_H
+#define KEVY_KEYSPACE_WRITE_H
+#include "keyspace/key.h"
+#include "keyspace/keyspace.h"
+
+struct kevy_write {
+    struct kevy_key *key;
+    enum kevy_presence before;
+};
+
+/* An effect's payload: a number if `has_number`, then `bytes`, then a blob for each of `list`. */
+struct kevy_payload {
+    bool has_number;
+    uint64_t number;
+    struct kevy_bytes bytes;
+    const struct kevy_bytes *list;
+    size_t list_count;
+};
+
+/* Nothing of the key, nor of its pieces, may change before this. */
+struct kevy_write kevy_write_begin(struct kevy_key *key);
+
+/* Puts a value in the key's entry, creating it if need be, and releases the value that was there.
+ * After a failure the new value is released instead. */
+enum kevy_status kevy_write_value(struct kevy_write *write, struct kevy_value value,
+                                  int64_t deadline_ms);
+
+enum kevy_status kevy_write_deadline(struct kevy_write *write, int64_t deadline_ms);
+enum kevy_status kevy_write_removal(struct kevy_write *write);
+
+enum kevy_status kevy_write_commit(struct kevy_write *write, enum kevy_effect_kind kind,
+                                   const struct kevy_payload *payload);
+
+/* Adds a key as the snapshot has it, which is no change. */
+enum kevy_status kevy_write_loaded(struct kevy_db *db, const struct kevy_sorted_item *item,
+                                   struct kevy_value value);
+
+static inline struct kevy_values *kevy_key_values(const struct kevy_key *key)
+{
+    return &key->db->keyspace->values;
+}
+#endif

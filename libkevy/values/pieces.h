@@ -1,0 +1,83 @@
+/* Every large value is a numbered set of pieces: plain bytes of about 16 KiB, with no pointers in
+ * them. A checkpoint writes only the pieces that changed, straight from where they lie.
+ *
+ * 1. A piece with a `stored_id` equals the snapshot's record of that id, or will when the running
+ *    checkpoint has written it. Changing the piece retires the id; an id is never written twice.
+ * 2. Until the checkpoint's thread has written a piece, its bytes are lent: a change goes to a
+ * copy.
+ * 3. A piece whose bytes are not in memory is read from the snapshot when it is first needed. */
+#ifndef KEVY_VALUES_PIECES_H
+#define KEVY_VALUES_PIECES_H
+#include "base/codec.h"
+#include "base/heap.h"
+#include "storage/snapshot.h"
+
+#define KEVY_PIECE_BYTES (16 * KEVY_KIB)
+
+struct kevy_piece {
+    char *data;
+    uint64_t stored_id;
+    uint64_t label; /* the value's own note on the piece, which is known without its bytes */
+    uint32_t size;  /* zero for a piece that has no bytes */
+};
+
+struct kevy_pieces {
+    struct kevy_piece *items;
+    uint32_t count;
+    uint32_t capacity;
+};
+
+/* What all the pieces of a shard share. */
+struct kevy_piece_pool {
+    struct kevy_heap *heap;
+    struct kevy_store_reader store;
+    struct kevy_error *error; /* for the words of a failed read */
+    uint64_t next_id;
+    uint64_t first_lent_id;
+    struct kevy_buffer lent;        /* struct kevy_lent_piece, not yet handed to the snapshot */
+    struct kevy_buffer retired_ids; /* since the last checkpoint began */
+    struct kevy_buffer outlived;    /* struct kevy_piece: lent bytes that no value needs any more */
+    struct kevy_buffer doomed;      /* struct kevy_pieces: of values that are gone */
+    struct kevy_buffer scratch;
+};
+
+/* Every value must have been disposed of, and the snapshot closed. */
+void kevy_piece_pool_close(struct kevy_piece_pool *pool);
+
+/* The snapshot's thread has written every piece up to `id`. */
+void kevy_piece_pool_reclaim(struct kevy_piece_pool *pool, uint64_t id);
+
+/* Frees up to `limit` pieces of values that are gone. Returns whether any are left. */
+bool kevy_piece_pool_free_some(struct kevy_piece_pool *pool, size_t limit);
+
+/* Adds pieces without bytes until there are `count`. The pieces may move. */
+enum kevy_status kevy_pieces_extend(struct kevy_piece_pool *pool, struct kevy_pieces *pieces,
+                                    size_t count);
+
+/* Takes the pieces over, and frees them now or in later slices. */
+void kevy_pieces_dispose(struct kevy_piece_pool *pool, struct kevy_pieces pieces);
+
+/* Lends the changed pieces to the running checkpoint, and appends the list that names them all. */
+void kevy_pieces_save(struct kevy_piece_pool *pool, struct kevy_pieces *pieces,
+                      struct kevy_buffer *out);
+
+/* Reads such a list into empty `pieces`, leaving their bytes in the snapshot. */
+enum kevy_status kevy_pieces_load(struct kevy_piece_pool *pool, struct kevy_pieces *pieces,
+                                  struct kevy_reader *reader);
+
+enum kevy_status kevy_piece_fetch(struct kevy_piece_pool *pool, struct kevy_piece *piece);
+
+/* Call before reading the bytes. */
+static inline enum kevy_status kevy_piece_need(struct kevy_piece_pool *pool,
+                                               struct kevy_piece *piece)
+{
+    return piece->data != NULL || piece->size == 0 ? KEVY_OK : kevy_piece_fetch(pool, piece);
+}
+
+/* Call before changing them. They may move, and grow with zeros to at least `size`. */
+enum kevy_status kevy_piece_edit(struct kevy_piece_pool *pool, struct kevy_piece *piece,
+                                 size_t size);
+
+/* Leaves the piece without bytes. The label stays. */
+void kevy_piece_clear(struct kevy_piece_pool *pool, struct kevy_piece *piece);
+#endif

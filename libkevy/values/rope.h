@@ -1,0 +1,14 @@
+/* A long string. Piece n holds the bytes from n * KEVY_PIECE_BYTES, and what a piece lacks is
+ * zeros. */
+#ifndef KEVY_VALUES_ROPE_H
+#define KEVY_VALUES_ROPE_H
+#include "values/large.h"
+
+/* `size` in struct kevy_large is the length. The range must lie within it. */
+enum kevy_status kevy_rope_read(struct kevy_piece_pool *pool, struct kevy_large *rope,
+                                size_t offset, size_t len, char *to);
+
+/* Extends the string as needed. */
+enum kevy_status kevy_rope_write(struct kevy_piece_pool *pool, struct kevy_large *rope,
+                                 size_t offset, struct kevy_bytes bytes);
+#endif
