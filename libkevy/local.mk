@@ -11,3 +11,4 @@ include %D%/values/local.mk
 include %D%/keyspace/local.mk
 include %D%/commands/local.mk
 include %D%/engine/local.mk
+include %D%/server/local.mk

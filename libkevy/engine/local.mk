@@ -1,1 +1,13 @@
-libkevy_libkevy_a_SOURCES +=
+libkevy_libkevy_a_SOURCES += \
+	%D%/checkpoint.c \
+	%D%/checkpoint.h \
+	%D%/engine.c \
+	%D%/engine.h \
+	%D%/maintain.c \
+	%D%/parts.h \
+	%D%/request.c \
+	%D%/request.h \
+	%D%/run.c \
+	%D%/stats.h \
+	%D%/tail.c \
+	%D%/tail.h

@@ -1,0 +1,144 @@
+/* Opening and closing an engine, and what it tells of itself. */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "engine/parts.h"
+
+/* Half the promised second leaves the other half for the sync itself. */
+static const int64_t sync_intervals_ms[] = {
+    [KEVY_SYNC_ALWAYS] = 0,
+    [KEVY_SYNC_EVERYSEC] = 500,
+    [KEVY_SYNC_NO] = 5000,
+};
+
+static enum kevy_status open_storage(struct kevy_engine *engine)
+{
+    const struct kevy_engine_options *options = &engine->options;
+    struct kevy_checkpointer *checkpointer = &engine->checkpointer;
+    struct kevy_error *error = &engine->keyspace.error;
+    struct kevy_stage *stage = options->stage;
+    struct kevy_manifest manifest;
+
+    stage->seed = options->home.seed;
+    KEVY_TRY(kevy_store_open(&options->home, &engine->store, &manifest, error));
+    KEVY_TRY(
+        kevy_tail_open(&engine->tail, &engine->keyspace, &options->home, engine->store, &manifest));
+    engine->is_loading = true;
+    engine->first_new_piece_id = engine->keyspace.values.pool.next_id;
+    stage->synced_offset = kevy_max(stage->synced_offset, manifest.log_offset);
+    KEVY_TRY(kevy_log_open(&options->home, stage, options->host, &engine->log, error));
+    *checkpointer = (struct kevy_checkpointer){
+        .keyspace = &engine->keyspace,
+        .log = engine->log,
+        .due_log_bytes = UINT64_MAX,
+        .current = { manifest.position, manifest.log_offset, manifest.time_ms,
+                     .saves_wanted = options->saves_done },
+    };
+    return kevy_snapshot_open(&options->home, engine->store, &manifest, options->host,
+                              &checkpointer->snapshot, error);
+}
+
+enum kevy_status kevy_engine_open(const struct kevy_engine_options *options,
+                                  struct kevy_engine **engine_out, struct kevy_error *error)
+{
+    struct kevy_engine *engine = calloc(1, sizeof *engine);
+
+    if (engine == NULL)
+        return kevy_error_no_memory(error);
+    engine->options = *options;
+    engine->random_state = (uint64_t)kevy_steady_us() ^ (uintptr_t)engine;
+    enum kevy_status status =
+        kevy_keyspace_open(&engine->keyspace, options->home.seed, options->stage);
+
+    if (status == KEVY_OK && options->stage != NULL)
+        status = open_storage(engine);
+    if (status != KEVY_OK) {
+        kevy_error_set(error, status, "%s", kevy_engine_failure(engine, status));
+        kevy_engine_free(engine);
+        return status;
+    }
+    *engine_out = engine;
+    return KEVY_OK;
+}
+
+enum kevy_status kevy_engine_stop(struct kevy_engine *engine, struct kevy_error *error)
+{
+    struct kevy_log *log = engine->log;
+
+    kevy_snapshot_close(engine->checkpointer.snapshot);
+    engine->checkpointer.snapshot = NULL;
+    engine->log = NULL;
+    return log != NULL ? kevy_log_close(log, error) : KEVY_OK;
+}
+
+void kevy_engine_free(struct kevy_engine *engine)
+{
+    struct kevy_error ignored;
+
+    kevy_engine_stop(engine, &ignored);
+    kevy_copy_free(&engine->checkpointer.copy);
+    kevy_expiry_free(&engine->expiry);
+    kevy_keyspace_close(&engine->keyspace);
+    kevy_tail_close(&engine->tail);
+    kevy_store_close(engine->store);
+    free(engine);
+}
+
+void kevy_engine_configure(struct kevy_engine *engine, const struct kevy_settings *settings)
+{
+    engine->checkpointer.due_log_bytes = (uint64_t)settings->checkpoint_log_bytes;
+    if (engine->log != NULL)
+        kevy_log_set_sync_interval(engine->log, sync_intervals_ms[settings->appendfsync]);
+}
+
+const char *kevy_engine_failure(const struct kevy_engine *engine, enum kevy_status status)
+{
+    const char *words = engine->keyspace.error.message;
+
+    return words[0] == '\0' && status == KEVY_NO_MEMORY ? "out of memory" : words;
+}
+
+uint64_t kevy_engine_loaded_position(const struct kevy_engine *engine)
+{
+    return engine->tail.last_position;
+}
+
+struct kevy_marks kevy_engine_flush(struct kevy_engine *engine, uint64_t position)
+{
+    if (engine->log == NULL)
+        return (struct kevy_marks){ position, position };
+    return kevy_log_flush(engine->log, position);
+}
+
+static void storage_stats(struct kevy_engine *engine, struct kevy_engine_stats *stats)
+{
+    const struct kevy_checkpointer *checkpointer = &engine->checkpointer;
+    const struct kevy_stage *stage = engine->options.stage;
+
+    stats->log_bytes = kevy_stage_end(stage) - checkpointer->current.log_offset;
+    stats->unsynced_bytes = kevy_stage_end(stage) - stage->synced_offset;
+    stats->checkpoints = checkpointer->count;
+    stats->checkpoint_time_ms = checkpointer->current.time_ms;
+    stats->saves_done = checkpointer->current.saves_wanted;
+    stats->is_checkpointing = checkpointer->phase != KEVY_CHECKPOINT_IDLE;
+    stats->log_is_failing = kevy_log_failure(engine->log, &stats->log_failure);
+    stats->checkpoint_is_failing =
+        kevy_snapshot_failure(checkpointer->snapshot, &stats->checkpoint_failure);
+}
+
+void kevy_engine_stats(struct kevy_engine *engine, struct kevy_engine_stats *stats_out)
+{
+    const struct kevy_keyspace *keyspace = &engine->keyspace;
+
+    for (unsigned db = 0; db < KEVY_DATABASES; db++) {
+        stats_out->dbs[db].keys = keyspace->dbs[db].space->key_count;
+        stats_out->dbs[db].expiring = keyspace->dbs[db].space->expiring_count;
+    }
+    stats_out->used_bytes = kevy_heap_used_bytes(keyspace->values.pool.heap);
+    stats_out->expired_keys = keyspace->expired_count;
+    stats_out->changes_since_checkpoint =
+        keyspace->change_count - engine->checkpointer.current.change_count;
+    stats_out->is_loading = engine->is_loading;
+    if (engine->log != NULL)
+        storage_stats(engine, stats_out);
+}

@@ -1,0 +1,61 @@
+/* One shard's engine: runs requests on its keyspace, and keeps that on disk. It starts no work of
+ * its own: the host calls it, from one thread at a time.
+ *
+ * A status for which kevy_status_is_failure() holds is final. Memory may then be ahead of the log,
+ * so the host must not flush, and can only close the engine and open another. */
+#ifndef KEVY_ENGINE_ENGINE_H
+#define KEVY_ENGINE_ENGINE_H
+#include "config/settings.h"
+#include "engine/checkpoint.h"
+#include "engine/request.h"
+#include "engine/stats.h"
+
+struct kevy_engine;
+
+struct kevy_engine_options {
+    struct kevy_home home;
+    struct kevy_stage *stage; /* must outlive the engine; NULL keeps the data in memory only */
+    unsigned shard_count;
+    struct kevy_host host;
+    uint64_t saves_done; /* by the engine before this one */
+};
+
+/* The directory must have been through kevy_recover() since it was locked. */
+enum kevy_status kevy_engine_open(const struct kevy_engine_options *options,
+                                  struct kevy_engine **engine_out, struct kevy_error *error);
+
+/* Stops all disk work, and says whether the log is whole and synced. Call kevy_engine_free() next,
+ * unless the process is about to end. */
+enum kevy_status kevy_engine_stop(struct kevy_engine *engine, struct kevy_error *error);
+void kevy_engine_free(struct kevy_engine *engine);
+
+void kevy_engine_configure(struct kevy_engine *engine, const struct kevy_settings *settings);
+
+/* The words for a failure. */
+const char *kevy_engine_failure(const struct kevy_engine *engine, enum kevy_status status);
+
+/* The position of the last request that was on disk or in the stage at the start. */
+uint64_t kevy_engine_loaded_position(const struct kevy_engine *engine);
+
+/* Starts fetching what these requests will need into the cache. */
+void kevy_engine_prefetch(struct kevy_engine *engine, const struct kevy_request *requests,
+                          size_t count);
+
+/* Appends one reply to `out`, and the effects to the stage. Positions must ascend. */
+enum kevy_status kevy_engine_run(struct kevy_engine *engine, const struct kevy_request *request,
+                                 struct kevy_buffer *out);
+
+/* Lets a request pass without running it, so that its other shards do not wait for this one. */
+void kevy_engine_skip(struct kevy_engine *engine, const struct kevy_request *request);
+
+/* With the stage sealed, and every request up to `position` run: see kevy_log_flush(). */
+struct kevy_marks kevy_engine_flush(struct kevy_engine *engine, uint64_t position);
+
+/* One slice of background work, which may add effects to the stage. If there was none,
+ * sets `*rest_ms_out` to how long that lasts unless a request comes or the host is woken; else to
+ * zero, so that the host flushes before it rests. */
+enum kevy_status kevy_engine_maintain(struct kevy_engine *engine, const struct kevy_upkeep *upkeep,
+                                      int64_t *rest_ms_out);
+
+void kevy_engine_stats(struct kevy_engine *engine, struct kevy_engine_stats *stats_out);
+#endif

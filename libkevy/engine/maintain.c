@@ -1,0 +1,94 @@
+/* The background work of an engine, in slices. */
+#include "base/clock.h"
+#include "base/step.h"
+#include "engine/parts.h"
+#include "keyspace/load.h"
+
+enum { SLICE_US = 200, LOG_RETRY_MS = 100 };
+
+/* Each does one small step if it has any to do, and says how long it has no more. */
+typedef enum kevy_status chore(struct kevy_engine *engine, const struct kevy_upkeep *upkeep,
+                               int64_t *rest_ms_out);
+
+static enum kevy_status finish_loading(struct kevy_engine *engine)
+{
+    engine->is_loading = false;
+    kevy_step("load.finished");
+    return kevy_snapshot_keep_only(engine->checkpointer.snapshot,
+                                   &engine->keyspace.loaded_piece_ids, engine->first_new_piece_id);
+}
+
+static enum kevy_status load_or_checkpoint(struct kevy_engine *engine,
+                                           const struct kevy_upkeep *upkeep, int64_t *rest_ms_out)
+{
+    if (engine->log == NULL)
+        return KEVY_OK;
+    if (!engine->is_loading && !kevy_tail_release_some(&engine->tail))
+        return kevy_checkpointer_step(&engine->checkpointer, upkeep, rest_ms_out);
+    enum kevy_status status = engine->is_loading ? kevy_load_step(&engine->keyspace) : KEVY_OK;
+
+    *rest_ms_out = 0;
+    return status == KEVY_NOT_FOUND ? finish_loading(engine) : status;
+}
+
+/* While the log fails, expired keys stay hidden and in memory, and the log is tried again. */
+static enum kevy_status expire(struct kevy_engine *engine, const struct kevy_upkeep *upkeep,
+                               int64_t *rest_ms_out)
+{
+    struct kevy_error failure;
+
+    if (engine->log != NULL && kevy_log_failure(engine->log, &failure)) {
+        *rest_ms_out = LOG_RETRY_MS;
+        return KEVY_OK;
+    }
+    engine->keyspace.now_ms = upkeep->clock_ms;
+    int64_t due_ms = kevy_expiry_due_ms(&engine->expiry, &engine->keyspace);
+
+    if (due_ms > upkeep->clock_ms) {
+        *rest_ms_out = due_ms - upkeep->clock_ms;
+        return KEVY_OK;
+    }
+    *rest_ms_out = 0;
+    kevy_engine_begin(engine, upkeep->position, upkeep->clock_ms, 0);
+    return kevy_expiry_step(&engine->expiry, &engine->keyspace);
+}
+
+static enum kevy_status free_memory(struct kevy_engine *engine, const struct kevy_upkeep *upkeep,
+                                    int64_t *rest_ms_out)
+{
+    (void)upkeep;
+    if (kevy_keyspace_free_some(&engine->keyspace) ||
+        kevy_heap_trim(engine->keyspace.values.pool.heap))
+        *rest_ms_out = 0;
+    return KEVY_OK;
+}
+
+static enum kevy_status do_chores(struct kevy_engine *engine, const struct kevy_upkeep *upkeep,
+                                  int64_t *rest_ms_out)
+{
+    static chore *const chores[] = { load_or_checkpoint, expire, free_memory };
+
+    *rest_ms_out = INT64_MAX;
+    for (size_t i = 0; i < KEVY_COUNT_OF(chores); i++) {
+        int64_t rest_ms = INT64_MAX;
+
+        KEVY_TRY(chores[i](engine, upkeep, &rest_ms));
+        if (rest_ms < *rest_ms_out)
+            *rest_ms_out = rest_ms;
+    }
+    return KEVY_OK;
+}
+
+enum kevy_status kevy_engine_maintain(struct kevy_engine *engine, const struct kevy_upkeep *upkeep,
+                                      int64_t *rest_ms_out)
+{
+    KEVY_TRY(do_chores(engine, upkeep, rest_ms_out));
+    if (*rest_ms_out > 0)
+        return KEVY_OK;
+    int64_t end_us = kevy_steady_us() + SLICE_US;
+
+    while (*rest_ms_out == 0 && kevy_steady_us() < end_us)
+        KEVY_TRY(do_chores(engine, upkeep, rest_ms_out));
+    *rest_ms_out = 0;
+    return KEVY_OK;
+}

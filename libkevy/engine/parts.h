@@ -1,0 +1,31 @@
+/* The inside of an engine, for the files of this folder. */
+#ifndef KEVY_ENGINE_PARTS_H
+#define KEVY_ENGINE_PARTS_H
+#include "engine/engine.h"
+#include "engine/tail.h"
+#include "keyspace/expiry.h"
+
+struct kevy_engine {
+    struct kevy_engine_options options;
+    uint64_t random_state;
+    struct kevy_expiry expiry;
+    bool is_loading;
+
+    /* Unused when the data is in memory only. */
+    struct kevy_store *store;
+    struct kevy_log *log;
+    struct kevy_checkpointer checkpointer;
+    struct kevy_tail tail;
+    uint64_t first_new_piece_id;
+
+    struct kevy_keyspace keyspace;
+};
+
+static inline void kevy_engine_begin(struct kevy_engine *engine, uint64_t position, int64_t time_ms,
+                                     uint64_t shards)
+{
+    engine->keyspace.now_ms = time_ms;
+    if (engine->options.stage != NULL)
+        kevy_stage_begin(engine->options.stage, position, time_ms, shards);
+}
+#endif

@@ -1,0 +1,29 @@
+/* What an engine tells of itself. Flat, so that another process can read a copy. */
+#ifndef KEVY_ENGINE_STATS_H
+#define KEVY_ENGINE_STATS_H
+#include <stdint.h>
+
+#include "base/limits.h"
+#include "base/status.h"
+
+struct kevy_engine_stats {
+    struct {
+        uint64_t keys;
+        uint64_t expiring;
+    } dbs[KEVY_DATABASES];
+    uint64_t used_bytes;
+    uint64_t expired_keys;
+    uint64_t changes_since_checkpoint;
+    uint64_t log_bytes; /* since the last checkpoint */
+    uint64_t unsynced_bytes;
+    uint64_t checkpoints;
+    int64_t checkpoint_time_ms; /* when the current one began; zero if there is none */
+    uint64_t saves_done;        /* the highest `saves_wanted` that a checkpoint has answered */
+    bool is_loading;
+    bool is_checkpointing;
+    bool log_is_failing;
+    bool checkpoint_is_failing;
+    struct kevy_error log_failure;
+    struct kevy_error checkpoint_failure;
+};
+#endif

@@ -1,0 +1,56 @@
+#include "server/board.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+
+static void lock(struct kevy_board *board)
+{
+    if (pthread_mutex_lock(&board->settings_lock) == EOWNERDEAD)
+        pthread_mutex_consistent(&board->settings_lock);
+}
+
+void kevy_board_start(struct kevy_board *board, const struct kevy_settings *settings)
+{
+    pthread_mutexattr_t attributes;
+
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&board->settings_lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+    board->settings[1] = *settings;
+    board->settings_version = 1;
+}
+
+bool kevy_board_refresh(struct kevy_board *board, struct kevy_settings_copy *copy)
+{
+    if (copy->version == board->settings_version)
+        return false;
+    lock(board);
+    copy->version = board->settings_version;
+    copy->values = board->settings[copy->version % 2];
+    pthread_mutex_unlock(&board->settings_lock);
+    return true;
+}
+
+void kevy_board_change(struct kevy_board *board,
+                       bool (*change)(struct kevy_settings *settings, void *context), void *context)
+{
+    lock(board);
+    struct kevy_settings *next = &board->settings[(board->settings_version + 1) % 2];
+
+    *next = board->settings[board->settings_version % 2];
+    if (change(next, context))
+        board->settings_version++;
+    pthread_mutex_unlock(&board->settings_lock);
+}
+
+void kevy_board_join(struct kevy_board *board, const char *program, const char *role,
+                     unsigned index, struct kevy_reporter *reporter_out)
+{
+    prctl(PR_SET_NAME, program);
+    reporter_out->fd = board->report_fd;
+    reporter_out->to_journal = board->reports_to_journal;
+    snprintf(reporter_out->speaker, sizeof reporter_out->speaker, "%s %u", role, index);
+}

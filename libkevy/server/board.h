@@ -1,0 +1,82 @@
+/* What the server's processes share besides their rings: settings, facts and figures. It lives in
+ * memory that kevyd owns, so it outlasts any child. Each field names its one writer. */
+#ifndef KEVY_SERVER_BOARD_H
+#define KEVY_SERVER_BOARD_H
+#include <pthread.h>
+#include <stdalign.h>
+
+#include "config/settings.h"
+#include "engine/stats.h"
+#include "storage/directory.h"
+
+enum { KEVY_MAX_LISTENERS = 32, KEVY_RUN_ID_LEN = 40 };
+
+/* How a child ends, besides with success or by a signal. */
+enum { KEVY_EXIT_FAILURE = 1, KEVY_EXIT_DAMAGED = 3 /* another start would fail alike */ };
+
+/* Written by its router. */
+struct kevy_router_figures {
+    alignas(64) _Atomic uint64_t clients;
+    uint64_t connections;
+    uint64_t rejected_connections;
+    uint64_t cut_off_connections;
+    uint64_t commands;
+    uint64_t input_bytes;
+    uint64_t output_bytes;
+};
+
+/* Written by its shard. A reader takes them as they are, even in the middle of an update. */
+struct kevy_shard_figures {
+    alignas(64) struct kevy_engine_stats engine;
+    struct kevy_error stop_reason;
+    uint64_t dropped_log_bytes; /* by recovery; kevyd's */
+};
+
+struct kevy_board {
+    /* Written by kevyd before any child starts. */
+    struct kevy_directory directory; /* only the seed and the count, if there are no files */
+    uint64_t recovered_position;
+    char run_id[KEVY_RUN_ID_LEN + 1];
+    int64_t start_time_ms;
+    int supervisor_pid;
+    int report_fd;
+    bool reports_to_journal;
+    int listener_fds[KEVY_MAX_LISTENERS];
+    unsigned listener_count;
+
+    /* Written by any process, atomically. */
+    alignas(64) _Atomic uint64_t failing_logs; /* a bit for each shard */
+    _Atomic uint64_t saves_wanted;
+    _Atomic bool shutdown_wanted;
+    _Atomic uint64_t settings_version;
+    alignas(64) _Atomic uint64_t last_client_id;
+
+    /* The version picks the current copy, so a writer that dies leaves it whole. */
+    pthread_mutex_t settings_lock;
+    struct kevy_settings settings[2];
+
+    struct kevy_router_figures routers[KEVY_MAX_ROUTERS];
+    struct kevy_shard_figures shards[KEVY_MAX_SHARDS];
+};
+
+/* A process's own copy of the settings. Zeroed at first. */
+struct kevy_settings_copy {
+    struct kevy_settings values;
+    uint64_t version;
+};
+
+/* For kevyd, on a zeroed board. */
+void kevy_board_start(struct kevy_board *board, const struct kevy_settings *settings);
+
+/* Brings the copy up to date, and returns whether it was not. */
+bool kevy_board_refresh(struct kevy_board *board, struct kevy_settings_copy *copy);
+
+/* Lets `change` work on the current settings, and makes the result current if it returns true. */
+void kevy_board_change(struct kevy_board *board,
+                       bool (*change)(struct kevy_settings *settings, void *context),
+                       void *context);
+
+/* What a child does first: takes its name, and a voice to report with, such as "shard 3". */
+void kevy_board_join(struct kevy_board *board, const char *program, const char *role,
+                     unsigned index, struct kevy_reporter *reporter_out);
+#endif

@@ -1,0 +1,3 @@
+libkevy_libkevy_a_SOURCES += \
+	%D%/board.c \
+	%D%/board.h
