@@ -20,6 +20,10 @@ CLEANFILES =
 EXTRA_DIST = LICENSE bootstrap
 
 include libkevy/local.mk
+include libshm/local.mk
+include kevyd/local.mk
+include kevy-router/local.mk
+include kevy-shardd/local.mk
 include cli/local.mk
 include docs/local.mk
 include systemd/local.mk

@@ -1,0 +1,40 @@
+/* The commands that the router answers itself. In their calls, `host` is the connection. */
+#ifndef ROUTER_COMMANDS_H
+#define ROUTER_COMMANDS_H
+#include "kevy-router/connection.h"
+
+/* The Redis that Valkey 9 claims to be, which is what clients test for features. */
+#define ROUTER_REDIS_VERSION "7.2.4"
+
+extern const struct kevy_command session_commands[];
+extern const struct kevy_command client_commands[];
+extern const struct kevy_command config_commands[];
+extern const struct kevy_command info_commands[];
+extern const struct kevy_command save_commands[];
+
+static inline struct connection *call_connection(const struct kevy_call *call)
+{
+    return call->host;
+}
+
+static inline struct router *call_router(const struct kevy_call *call)
+{
+    return call_connection(call)->router;
+}
+
+/* Replies with the text as a verbatim string, and frees it. */
+static inline enum kevy_status reply_with_text(struct kevy_call *call, struct kevy_buffer *text)
+{
+    enum kevy_status status = text->failed ? KEVY_NO_MEMORY : KEVY_OK;
+
+    kevy_reply_verbatim(call->reply, kevy_buffer_bytes(text));
+    kevy_buffer_free(text);
+    return status;
+}
+
+/* Refuses a name with blanks or control characters, which could forge a field of CLIENT INFO. */
+enum kevy_status client_check_name(struct kevy_call *call, struct kevy_bytes name);
+
+/* Replaces one of a connection's texts. An empty one removes it. */
+enum kevy_status client_set_text(char **text, struct kevy_bytes value);
+#endif

@@ -1,0 +1,258 @@
+#include "kevy-router/connection.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "kevy-router/address.h"
+#include "kevy-router/dispatch.h"
+#include "kevy-router/watch.h"
+
+#define KEPT_BUFFER_BYTES (64 * KEVY_KIB)
+#define LARGEST_READ_BYTES KEVY_MIB
+
+void connection_reuse_buffer(struct kevy_buffer *buffer)
+{
+    if (buffer->capacity > KEPT_BUFFER_BYTES && !buffer->failed)
+        kevy_buffer_free(buffer);
+    buffer->len = 0;
+}
+
+static void follow(struct event *event, bool *is_followed, bool wanted)
+{
+    if (*is_followed == wanted)
+        return;
+    *is_followed = wanted;
+    if (wanted)
+        event_add(event, NULL);
+    else
+        event_del(event);
+}
+
+void connection_park(struct connection *connection, enum wait wait)
+{
+    struct router *router = connection->router;
+
+    if (connection->wait != WAIT_NONE)
+        TAILQ_REMOVE(&router->parked, connection, parked_link);
+    connection->wait = wait;
+    if (wait != WAIT_NONE) {
+        TAILQ_INSERT_TAIL(&router->parked, connection, parked_link);
+        watch_start(router);
+    } else if (!connection->is_finishing) {
+        follow(connection->readable, &connection->is_reading, true);
+    }
+}
+
+static void finish(struct connection *connection)
+{
+    connection->is_finishing = true;
+    connection_park(connection, WAIT_NONE);
+    connection_touch(connection);
+}
+
+void connection_close(struct connection *connection)
+{
+    if (connection->fd < 0)
+        return;
+    finish(connection);
+    follow(connection->readable, &connection->is_reading, false);
+    follow(connection->writable, &connection->is_writing, false);
+    close(connection->fd);
+    connection->fd = -1;
+    connection->router->figures->clients--;
+}
+
+void connection_cut_off(struct connection *connection, const char *reason)
+{
+    kevy_report(&connection->router->reporter, KEVY_WARNING, "closing client %" PRIu64 " (%s): %s",
+                connection->id, address_of_peer(connection->fd).text, reason);
+    connection->router->figures->cut_off_connections++;
+    connection_close(connection);
+}
+
+/* Whole requests are parsed where they land, in memory that all connections share. Only what is
+ * left of them moves to the connection's own buffer, which then takes the reads until it is empty.
+ */
+static struct kevy_buffer *buffer_for_reading(struct connection *connection,
+                                              struct kevy_buffer *shared)
+{
+    struct kevy_buffer *input = &connection->input;
+
+    if (input->len == 0)
+        return shared;
+    kevy_buffer_drop(input, connection->input_done);
+    connection->input_done = 0;
+    kevy_buffer_reserve(input, kevy_min(kevy_max(input->len, 16 * KEVY_KIB), LARGEST_READ_BYTES));
+    return input;
+}
+
+static void receive(struct connection *connection)
+{
+    struct router *router = connection->router;
+    struct kevy_buffer shared = kevy_buffer_over(router->input, sizeof router->input);
+    struct kevy_buffer *into = buffer_for_reading(connection, &shared);
+    ssize_t got = recv(connection->fd, into->data + into->len,
+                       kevy_min(into->capacity - into->len, LARGEST_READ_BYTES), 0);
+
+    if (got <= 0) {
+        if (got == 0 || (errno != EAGAIN && errno != EINTR))
+            finish(connection);
+        return;
+    }
+    into->len += (size_t)got;
+    router->figures->input_bytes += (size_t)got;
+    if (into != &shared) {
+        dispatch_buffered(connection);
+        return;
+    }
+    size_t used = dispatch_input(connection, kevy_buffer_bytes(&shared));
+
+    if (used < shared.len && !connection->is_finishing)
+        kevy_buffer_append(&connection->input, kevy_bytes_after(kevy_buffer_bytes(&shared), used));
+}
+
+/* A wait is mostly over before more input comes, so the socket is dropped from the poll only then.
+ */
+static void on_readable(int fd, short events, void *argument)
+{
+    struct connection *connection = argument;
+
+    (void)fd;
+    (void)events;
+    connection->router->has_worked = true;
+    if (connection->wait != WAIT_NONE || connection->is_finishing) {
+        follow(connection->readable, &connection->is_reading, false);
+        return;
+    }
+    router_begin_turn(connection->router);
+    receive(connection);
+    if (connection->input.failed)
+        connection_touch(connection);
+}
+
+static void on_writable(int fd, short events, void *argument)
+{
+    struct connection *connection = argument;
+
+    (void)fd;
+    (void)events;
+    connection->router->has_worked = true;
+    connection_touch(connection);
+}
+
+/* A client that has gone gets nothing, but the requests that it left behind still run. */
+static void send_output(struct connection *connection)
+{
+    struct kevy_buffer *output = &connection->output;
+    size_t unsent = output->len - connection->output_sent;
+    ssize_t sent =
+        send(connection->fd, output->data + connection->output_sent, unsent, MSG_NOSIGNAL);
+
+    if (sent < 0)
+        sent = errno == EAGAIN || errno == EINTR ? 0 : (ssize_t)unsent;
+    connection->router->figures->output_bytes += (size_t)sent;
+    connection->output_sent += (size_t)sent;
+    if ((size_t)sent == unsent) {
+        connection_reuse_buffer(output);
+        connection->output_sent = 0;
+    } else if (sent > 0 || !connection->is_writing) {
+        connection->last_sent_ms = kevy_steady_ms();
+    }
+    if (connection->output_sent > output->len / 2) {
+        kevy_buffer_drop(output, connection->output_sent);
+        connection->output_sent = 0;
+    }
+    follow(connection->writable, &connection->is_writing, output->len > 0);
+}
+
+static void free_connection(struct connection *connection)
+{
+    TAILQ_REMOVE(&connection->router->connections, connection, link);
+    if (connection->readable != NULL)
+        event_free(connection->readable);
+    if (connection->writable != NULL)
+        event_free(connection->writable);
+    free(connection->name);
+    free(connection->library_name);
+    free(connection->library_version);
+    free(connection);
+}
+
+static void clear_away(struct connection *connection)
+{
+    if (connection->queue.held_since_ms != 0)
+        TAILQ_REMOVE(&connection->router->held, connection, held_link);
+    connection->queue.held_since_ms = 0;
+    queue_free(&connection->queue);
+    kevy_buffer_free(&connection->input);
+    kevy_buffer_free(&connection->output);
+    if (connection->awaited_count == 0)
+        free_connection(connection);
+}
+
+static void flush(struct connection *connection)
+{
+    if (connection->input.failed || connection->output.failed || connection->queue.slots.failed ||
+        connection->queue.stash.failed)
+        connection_cut_off(connection, "out of memory");
+    else if (connection->output.len > 0)
+        send_output(connection);
+    if (connection->is_finishing && connection->output.len == 0 &&
+        queue_is_empty(&connection->queue))
+        connection_close(connection);
+    if (connection->fd >= 0 && connection->is_writing && connection_is_over_limit(connection))
+        watch_start(connection->router);
+}
+
+void connections_flush(struct router *router)
+{
+    while (!TAILQ_EMPTY(&router->touched)) {
+        struct connection *connection = TAILQ_FIRST(&router->touched);
+
+        if (connection->fd >= 0)
+            flush(connection);
+        TAILQ_REMOVE(&router->touched, connection, touched_link);
+        connection->is_touched = false;
+        router->has_worked = true;
+        if (connection->fd < 0)
+            clear_away(connection);
+    }
+}
+
+void connections_finish_all(struct router *router)
+{
+    struct connection *connection;
+
+    TAILQ_FOREACH(connection, &router->connections, link)
+        finish(connection);
+}
+
+void connection_open(struct router *router, int fd)
+{
+    struct connection *connection = calloc(1, sizeof *connection);
+
+    if (connection == NULL) {
+        close(fd);
+        return;
+    }
+    connection->router = router;
+    connection->fd = fd;
+    connection->id = ++router->board->last_client_id;
+    connection->opened_ms = kevy_steady_ms();
+    connection->is_authenticated = router->settings.values.requirepass[0] == '\0';
+    connection->readable =
+        event_new(router->events, fd, EV_READ | EV_PERSIST, on_readable, connection);
+    connection->writable =
+        event_new(router->events, fd, EV_WRITE | EV_PERSIST, on_writable, connection);
+    TAILQ_INSERT_TAIL(&router->connections, connection, link);
+    router->figures->clients++;
+    router->figures->connections++;
+    if (connection->readable == NULL || connection->writable == NULL)
+        connection_close(connection);
+    else
+        follow(connection->readable, &connection->is_reading, true);
+}

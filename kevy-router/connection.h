@@ -1,0 +1,97 @@
+/* A client's connection: its socket, buffers and state. */
+#ifndef ROUTER_CONNECTION_H
+#define ROUTER_CONNECTION_H
+#include "kevy-router/queue.h"
+
+/* What a connection's next request waits for. While it waits, nothing more is read. */
+enum wait {
+    WAIT_NONE,
+    WAIT_SHARDS,  /* `needed_shards` to be up and have room */
+    WAIT_REPLIES, /* the requests before it to be answered */
+    WAIT_READER,  /* the client to read its replies */
+    WAIT_SAVE,    /* `needed_save` to be done */
+};
+
+struct connection {
+    struct router *router;
+    int fd; /* -1 once closed; the struct stays until no shard owes it a reply */
+    struct kevy_buffer input;
+    size_t input_done;
+    struct kevy_parse_progress progress;
+    struct kevy_buffer output;
+    size_t output_sent;
+    struct queue queue;
+    size_t awaited_count;
+
+    unsigned db;
+    bool resp3;
+    bool is_authenticated;
+    bool is_finishing; /* it takes no more requests, and closes once it has its replies */
+    bool is_touched;
+    bool is_reading;
+    bool is_writing;
+
+    enum wait wait;
+    uint64_t needed_shards;
+    uint64_t needed_save;
+    bool stops_after_save;
+    int64_t last_sent_ms; /* kept only while the socket is full */
+
+    TAILQ_ENTRY(connection) link;
+    TAILQ_ENTRY(connection) parked_link;
+    TAILQ_ENTRY(connection) held_link;
+    TAILQ_ENTRY(connection) touched_link;
+    struct event *readable;
+    struct event *writable;
+
+    uint64_t id;
+    int64_t opened_ms;
+    char *name; /* these three may be NULL */
+    char *library_name;
+    char *library_version;
+};
+
+/* Takes over the socket. */
+void connection_open(struct router *router, int fd);
+
+/* Closes the socket now, whatever is unsent. The rest goes in a later connections_flush(). */
+void connection_close(struct connection *connection);
+
+/* Closes it, and says why. */
+void connection_cut_off(struct connection *connection, const char *reason);
+
+/* Sets what it waits for. WAIT_NONE has it read again. */
+void connection_park(struct connection *connection, enum wait wait);
+
+static inline void connection_touch(struct connection *connection)
+{
+    if (connection->is_touched)
+        return;
+    connection->is_touched = true;
+    TAILQ_INSERT_TAIL(&connection->router->touched, connection, touched_link);
+}
+
+static inline size_t connection_unsent_bytes(const struct connection *connection)
+{
+    return connection->output.len - connection->output_sent + connection->queue.stash.len;
+}
+
+static inline bool connection_is_over_limit(const struct connection *connection)
+{
+    return connection_unsent_bytes(connection) >
+           (size_t)connection->router->settings.values.client_output_limit_bytes;
+}
+
+static inline bool connection_is_stranger(const struct connection *connection)
+{
+    return !connection->is_authenticated && connection->router->settings.values.requirepass[0] != 0;
+}
+
+/* Empties a buffer, and frees it if it has grown past what an idle connection should keep. */
+void connection_reuse_buffer(struct kevy_buffer *buffer);
+
+/* Sends each touched connection its output, and frees those that are done. */
+void connections_flush(struct router *router);
+
+void connections_finish_all(struct router *router);
+#endif

@@ -1,0 +1,187 @@
+#include "kevy-router/dispatch.h"
+
+#include "commands/call.h"
+#include "kevy-router/link.h"
+#include "kevy-router/save.h"
+#include "kevy-router/watch.h"
+
+__attribute__((cold)) static enum wait refuse(struct connection *connection, const char *code,
+                                              const char *cause, const char *outcome)
+{
+    struct kevy_reply reply = queue_begin_local(connection);
+
+    kevy_reply_error(&reply, "%s %s%s", code, cause, outcome);
+    queue_end_local(connection);
+    return WAIT_NONE;
+}
+
+/* A web page can make a browser send these to a server on loopback, with commands in the body. */
+static bool looks_like_http(struct kevy_bytes name)
+{
+    return kevy_bytes_is(name, "POST") || kevy_bytes_is(name, "Host:");
+}
+
+__attribute__((cold)) static enum wait refuse_malformed(struct connection *connection)
+{
+    const struct kevy_parsed *parsed = &connection->router->parsed;
+    struct kevy_reply reply = queue_begin_local(connection);
+
+    kevy_registry_resolve(connection->router->registry, parsed->argv, parsed->argc, &reply);
+    queue_end_local(connection);
+    if (looks_like_http(parsed->argv[0]))
+        connection_cut_off(connection, "it speaks HTTP");
+    return WAIT_NONE;
+}
+
+static enum wait run_here(struct connection *connection, const struct kevy_command *command)
+{
+    struct router *router = connection->router;
+
+    if ((command->flags & KEVY_CMD_BARRIER) != 0 && !queue_is_empty(&connection->queue))
+        return WAIT_REPLIES;
+    struct kevy_reply reply = queue_begin_local(connection);
+    struct kevy_call call = {
+        .command = command,
+        .argv = router->parsed.argv,
+        .argc = router->parsed.argc,
+        .reply = &reply,
+        .random_state = &router->random_state,
+        .registry = router->registry,
+        .host = connection,
+    };
+
+    if (kevy_call_run(&call) != KEVY_OK)
+        reply.out->failed = true;
+    queue_end_local(connection);
+    return WAIT_NONE;
+}
+
+static enum wait forward(struct connection *connection, const struct kevy_registered *command)
+{
+    static const char did_not_run[] = "; the command did not run";
+    struct router *router = connection->router;
+    struct kevy_split *split = &router->split;
+    struct kevy_error cause;
+
+    if ((command->command->flags & KEVY_CMD_WRITE) != 0 && router->board->failing_logs != 0 &&
+        watch_describe_log(router, &cause))
+        return refuse(connection, "MISCONF", cause.message, did_not_run);
+    if (kevy_split_plan(split, command->command, router->parsed.argv, router->parsed.argc,
+                        router->shard_count) != KEVY_OK)
+        return refuse(connection, "OOM", "out of memory", did_not_run);
+    if ((split->shards & router->lost_shards) != 0) {
+        cause = watch_describe_shard(router, __builtin_ctzll(split->shards & router->lost_shards));
+        return refuse(connection, "TRYAGAIN", cause.message, did_not_run);
+    }
+    if (!links_can_take(router, split->shards)) {
+        connection->needed_shards = split->shards;
+        return WAIT_SHARDS;
+    }
+    if (!links_send(connection, command))
+        return refuse(connection, "OOM", "out of memory", did_not_run);
+    return WAIT_NONE;
+}
+
+/* Returns what the parsed request must wait for before it is offered again. */
+static enum wait take_request(struct connection *connection)
+{
+    const struct kevy_parsed *parsed = &connection->router->parsed;
+    const struct kevy_registered *found =
+        kevy_registry_match(connection->router->registry, parsed->argv, parsed->argc);
+
+    if (queue_is_full(&connection->queue))
+        return WAIT_REPLIES;
+    if (connection_is_over_limit(connection))
+        return WAIT_READER;
+    if (found == NULL || !kevy_command_takes(found->command, parsed->argc))
+        return refuse_malformed(connection);
+    if (connection_is_stranger(connection) && (found->command->flags & KEVY_CMD_NO_AUTH) == 0)
+        return refuse(connection, "NOAUTH", "Authentication required.", "");
+    return found->of_host ? run_here(connection, found->command) : forward(connection, found);
+}
+
+size_t dispatch_input(struct connection *connection, struct kevy_bytes input)
+{
+    struct router *router = connection->router;
+    struct kevy_parsed *parsed = &router->parsed;
+    size_t used = 0;
+
+    while (used < input.len && connection->wait == WAIT_NONE && !connection->is_finishing) {
+        enum kevy_parse result =
+            kevy_parse_request(&connection->progress, kevy_bytes_after(input, used),
+                               connection_is_stranger(connection), parsed);
+
+        if (result == KEVY_PARSE_ERROR) {
+            refuse(connection, "ERR Protocol error:", parsed->error.message, "");
+            connection->is_finishing = true;
+        }
+        if (result != KEVY_PARSE_DONE)
+            break;
+        enum wait wait = parsed->argc > 0 ? take_request(connection) : WAIT_NONE;
+
+        if (wait != WAIT_NONE) {
+            connection_park(connection, wait);
+            break;
+        }
+        used += parsed->request_bytes;
+        router->figures->commands++;
+    }
+    return used;
+}
+
+/* Only a request that came in many reads can have made the scratch memory large. */
+static void shrink_scratch(struct router *router)
+{
+    if (router->parsed.arguments.capacity > KEVY_MIB || router->parsed.arguments.failed) {
+        kevy_parsed_free(&router->parsed);
+        kevy_split_free(&router->split);
+    }
+}
+
+void dispatch_buffered(struct connection *connection)
+{
+    struct kevy_buffer *input = &connection->input;
+
+    connection->input_done += dispatch_input(
+        connection, kevy_bytes_after(kevy_buffer_bytes(input), connection->input_done));
+    if (connection->input_done == input->len) {
+        connection_reuse_buffer(input);
+        connection->input_done = 0;
+    }
+    shrink_scratch(connection->router);
+}
+
+static bool is_wait_over(struct connection *connection)
+{
+    struct router *router = connection->router;
+
+    switch (connection->wait) {
+    case WAIT_SHARDS:
+        return (connection->needed_shards & router->lost_shards) != 0 ||
+               links_can_take(router, connection->needed_shards);
+    case WAIT_REPLIES:
+        return queue_is_empty(&connection->queue);
+    case WAIT_READER:
+        return !connection_is_over_limit(connection);
+    default:
+        return save_conclude(connection);
+    }
+}
+
+void dispatch_parked(struct router *router)
+{
+    struct connection *last = TAILQ_LAST(&router->parked, connection_list);
+    struct connection *next = TAILQ_FIRST(&router->parked);
+
+    /* One that is parked anew moves to the end of the list. */
+    for (struct connection *connection = NULL; connection != last;) {
+        connection = next;
+        next = TAILQ_NEXT(connection, parked_link);
+        router_begin_turn(router);
+        if (is_wait_over(connection)) {
+            router->has_worked = true;
+            connection_park(connection, WAIT_NONE);
+            dispatch_buffered(connection);
+        }
+    }
+}

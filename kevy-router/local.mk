@@ -1,0 +1,28 @@
+bin_PROGRAMS += %D%/kevy-router
+kevy_router_kevy_router_CPPFLAGS = $(AM_CPPFLAGS) $(EVENT_CFLAGS)
+kevy_router_kevy_router_LDADD = libshm/libshm.a $(LIBKEVY) $(EVENT_LIBS)
+kevy_router_kevy_router_SOURCES = \
+	%D%/address.c \
+	%D%/address.h \
+	%D%/client_commands.c \
+	%D%/commands.h \
+	%D%/config_commands.c \
+	%D%/connection.c \
+	%D%/connection.h \
+	%D%/dispatch.c \
+	%D%/dispatch.h \
+	%D%/info.c \
+	%D%/link.c \
+	%D%/link.h \
+	%D%/listener.c \
+	%D%/listener.h \
+	%D%/main.c \
+	%D%/queue.c \
+	%D%/queue.h \
+	%D%/router.c \
+	%D%/router.h \
+	%D%/save.c \
+	%D%/save.h \
+	%D%/session_commands.c \
+	%D%/watch.c \
+	%D%/watch.h

@@ -1,0 +1,83 @@
+/* kevy-router CONTROL_FD INDEX: one router of a server. Only kevyd starts it. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "commands/describe.h"
+#include "kevy-router/commands.h"
+#include "kevy-router/link.h"
+#include "kevy-router/listener.h"
+#include "kevy-router/watch.h"
+
+static const struct kevy_command_group groups[] = {
+    { "connection", session_commands },
+    { "connection", client_commands },
+    { "server", kevy_describe_commands },
+    { "server", config_commands },
+    { "server", info_commands },
+    { "server", save_commands },
+    { 0 },
+};
+
+static bool attach(struct router *router, int control_fd, unsigned index)
+{
+    if (!shm_hub_attach(&router->hub, control_fd, sizeof *router->board) ||
+        index >= router->hub.layout.router_count)
+        return false;
+    router->index = index;
+    router->shard_count = router->hub.layout.shard_count;
+    router->process = &router->hub.control->routers[index].process;
+    router->board = (struct kevy_board *)(void *)router->hub.control->board;
+    router->figures = &router->board->routers[index];
+    kevy_board_join(router->board, "kevy-router", "router", index, &router->reporter);
+    router_refresh_settings(router);
+    return true;
+}
+
+/* The ring only has to end the sleep. Edge-triggered, the bell need not even be read. */
+static void on_bell(int fd, short events, void *argument)
+{
+    (void)fd;
+    (void)events;
+    (void)argument;
+}
+
+static bool open_events(struct router *router)
+{
+    static struct event *bell;
+
+    router->events = event_base_new();
+    if (router->events == NULL)
+        return false;
+    bell = event_new(router->events, router->hub.layout.router_bells[router->index],
+                     EV_READ | EV_PERSIST | EV_ET, on_bell, NULL);
+    return bell != NULL && event_add(bell, NULL) == 0 && watch_open(router) &&
+           listeners_open(router);
+}
+
+static void start(struct router *router)
+{
+    TAILQ_INIT(&router->connections);
+    TAILQ_INIT(&router->parked);
+    TAILQ_INIT(&router->held);
+    TAILQ_INIT(&router->touched);
+    router->random_state = (uint64_t)kevy_steady_us();
+    router->registry = kevy_registry_new(groups);
+    if (router->registry == NULL || !links_open(router) || !open_events(router))
+        router_fail(router, "out of memory or file descriptors");
+    router->process->life = SHM_SERVING;
+    shm_bell_ring(router->hub.layout.supervisor_bell);
+}
+
+int main(int argc, char **argv)
+{
+    static struct router router;
+
+    if (argc != 3 || !attach(&router, (int)strtol(argv[1], NULL, 10), strtoul(argv[2], NULL, 10))) {
+        fputs("kevy-router is started by the kevyd of the same build\n", stderr);
+        return KEVY_EXIT_FAILURE;
+    }
+    start(&router);
+    router_run(&router);
+    return EXIT_SUCCESS;
+}

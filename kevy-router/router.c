@@ -1,0 +1,106 @@
+#include "kevy-router/router.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "kevy-router/connection.h"
+#include "kevy-router/dispatch.h"
+#include "kevy-router/link.h"
+#include "kevy-router/listener.h"
+
+enum { STOP_GRACE_MS = 2000 };
+
+void router_fail(struct router *router, const char *reason)
+{
+    kevy_report(&router->reporter, KEVY_ERROR, "%s", reason);
+    _exit(KEVY_EXIT_FAILURE);
+}
+
+void router_refresh_settings(struct router *router)
+{
+    if (kevy_board_refresh(router->board, &router->settings))
+        router->reporter.level = router->settings.values.log_level;
+}
+
+void router_wake_shards(const struct router *router)
+{
+    for (unsigned shard = 0; shard < router->shard_count; shard++)
+        shm_bell_ring(router->hub.layout.shard_bells[shard]);
+}
+
+void router_begin_turn(struct router *router)
+{
+    if (router->is_in_turn)
+        return;
+    router->is_in_turn = true;
+    router_refresh_settings(router);
+    links_refresh(router);
+}
+
+static void commit_turn(struct router *router)
+{
+    if (router->turn_places > 0)
+        shm_order_commit_turn(&router->hub, router->index, router->requests, router->turn_places);
+    router->turn_places = 0;
+    router->is_in_turn = false;
+}
+
+/* Returns whether anything happened. */
+static bool take_turn(struct router *router, int loop_flags)
+{
+    router->has_worked = false;
+    dispatch_parked(router);
+    if (router->has_worked)
+        loop_flags |= EVLOOP_NONBLOCK;
+    if (event_base_loop(router->events, EVLOOP_ONCE | loop_flags) < 0)
+        router_fail(router, "the event loop failed");
+    atomic_store_explicit(&router->process->sleep, SHM_AWAKE, memory_order_relaxed);
+    commit_turn(router);
+    links_collect(router);
+    connections_flush(router);
+    shm_beat(router->process);
+    return router->has_worked;
+}
+
+static bool sleep_until_needed(struct router *router)
+{
+    bool is_waiting = !TAILQ_EMPTY(&router->parked) || !TAILQ_EMPTY(&router->held);
+
+    shm_bell_announce(router->process, is_waiting ? SHM_ASLEEP_UNTIL_NEWS : SHM_ASLEEP);
+    router->has_worked = false;
+    links_collect(router);
+
+    /* A router in the middle of its turn holds the watermark back, and will not ring. */
+    bool may_sleep =
+        !router->has_worked && (TAILQ_EMPTY(&router->held) || shm_order_is_quiet(&router->hub));
+
+    return take_turn(router, may_sleep ? 0 : EVLOOP_NONBLOCK) || !may_sleep;
+}
+
+static void stop(struct router *router)
+{
+    int64_t deadline_ms = kevy_steady_ms() + STOP_GRACE_MS;
+
+    listeners_close(router);
+    connections_finish_all(router);
+    while (!TAILQ_EMPTY(&router->connections) && kevy_steady_ms() < deadline_ms) {
+        if (!take_turn(router, EVLOOP_NONBLOCK))
+            usleep(1000);
+    }
+}
+
+void router_run(struct router *router)
+{
+    struct shm_patience patience = { 0 };
+
+    while (!router->process->must_stop) {
+        bool has_worked = take_turn(router, EVLOOP_NONBLOCK);
+
+        if (!has_worked && !shm_patience_wait(&patience))
+            has_worked = sleep_until_needed(router);
+        if (has_worked)
+            shm_patience_found_work(&patience);
+    }
+    stop(router);
+}

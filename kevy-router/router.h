@@ -1,0 +1,87 @@
+/* The state of a router process. A turn reads requests and pushes them into the rings, takes one
+ * ticket for them all, collects the replies that are in, and sends once to each connection. */
+#ifndef ROUTER_ROUTER_H
+#define ROUTER_ROUTER_H
+#include <event2/event.h>
+#include <sys/queue.h>
+
+#include "commands/registry.h"
+#include "commands/split.h"
+#include "libshm/bell.h"
+#include "libshm/order.h"
+#include "protocol/request.h"
+#include "server/board.h"
+
+/* After this long without progress, a wait ends in an error. */
+enum { ROUTER_PATIENCE_MS = 5000 };
+
+TAILQ_HEAD(connection_list, connection);
+
+/* What the router knows of one shard. */
+struct link {
+    struct shm_ring replies;
+    struct kevy_buffer awaited; /* struct awaited, oldest first: the shard answers in order */
+    size_t awaited_done;
+    uint64_t acknowledged; /* its writes up to this position are as durable as was promised */
+    uint64_t heartbeat;
+    int64_t silent_since_ms; /* zero unless it is needed and the heartbeat has not changed */
+};
+
+struct router {
+    unsigned index;
+    unsigned shard_count;
+    struct shm_hub hub;
+    struct shm_process *process;
+    struct kevy_board *board;
+    struct kevy_router_figures *figures;
+    struct kevy_reporter reporter;
+    struct kevy_settings_copy settings;
+    struct kevy_registry *registry;
+    uint64_t random_state;
+
+    struct event_base *events;
+    struct event *listeners[KEVY_MAX_LISTENERS];
+    struct event *accept_pause;
+    struct event *watch; /* a timer that runs only while something waits */
+    bool is_watching;
+
+    struct connection_list connections;
+    struct connection_list parked;  /* their next request cannot be sent yet */
+    struct connection_list held;    /* their next reply waits for the log */
+    struct connection_list touched; /* they may have output to send, or be finished */
+
+    struct shm_ring requests[SHM_MAX_SHARDS];
+    struct link links[SHM_MAX_SHARDS];
+    uint64_t first_position; /* replies before it are for a router that died */
+    uint64_t down_shards;    /* requests wait for these, */
+    uint64_t lost_shards;    /* and are refused for these */
+
+    bool is_in_turn;
+    bool has_worked;
+    uint32_t turn_places;
+
+    /* Scratch for the request at hand. */
+    struct kevy_parsed parsed;
+    struct kevy_split split;
+    char input[64 * KEVY_KIB];
+};
+
+/* Brings the settings and the shards' state up to date, once in a turn. */
+void router_begin_turn(struct router *router);
+
+/* Takes up settings that this router has just changed. */
+void router_refresh_settings(struct router *router);
+
+/* For news that is not in a ring. */
+void router_wake_shards(const struct router *router);
+
+/* Returns when kevyd has told it to stop and the replies under way have been sent. */
+void router_run(struct router *router);
+
+_Noreturn void router_fail(struct router *router, const char *reason);
+
+static inline uint64_t shard_bit(unsigned shard)
+{
+    return (uint64_t)1 << shard;
+}
+#endif

@@ -1,0 +1,209 @@
+/* Greeting, authenticating and ending a connection. */
+#include "base/number.h"
+#include "commands/call.h"
+#include "kevy-router/commands.h"
+
+#define WRONG_PASSWORD "WRONGPASS invalid username-password pair or user is disabled."
+
+/* PING [message] */
+static enum kevy_status cmd_ping(struct kevy_call *call)
+{
+    if (call->argc > 2)
+        return KEVY_WRONG_ARITY;
+    if (call->argc == 2)
+        return kevy_reply_bulk(call->reply, call->argv[1]);
+    return kevy_reply_simple(call->reply, "PONG");
+}
+
+/* ECHO message */
+static enum kevy_status cmd_echo(struct kevy_call *call)
+{
+    return kevy_reply_bulk(call->reply, call->argv[1]);
+}
+
+/* SELECT index */
+static enum kevy_status cmd_select(struct kevy_call *call)
+{
+    int64_t index;
+
+    if (!kevy_parse_integer(call->argv[1], &index))
+        return KEVY_NOT_INTEGER;
+    if (index < INT32_MIN || index > INT32_MAX)
+        return KEVY_REFUSE(call, "ERR value is out of range, value must between %d and %d",
+                           INT32_MIN, INT32_MAX);
+    if (index < 0 || index >= KEVY_DATABASES)
+        return KEVY_REFUSE(call, "ERR DB index is out of range");
+    call_connection(call)->db = (unsigned)index;
+    return kevy_reply_ok(call->reply);
+}
+
+/* Takes the same time whichever bytes differ, and however long the password is. */
+static bool is_password(const struct kevy_settings *settings, struct kevy_bytes given)
+{
+    size_t difference = given.len ^ strlen(settings->requirepass);
+
+    for (size_t i = 0; i < kevy_min(given.len, sizeof settings->requirepass); i++)
+        difference |= (unsigned char)(given.data[i] ^ settings->requirepass[i]);
+    return difference == 0;
+}
+
+static enum kevy_status authenticate(struct kevy_call *call, struct kevy_bytes user,
+                                     struct kevy_bytes password)
+{
+    const struct kevy_settings *settings = &call_router(call)->settings.values;
+
+    if (!kevy_bytes_equal(user, KEVY_BYTES("default")) ||
+        (settings->requirepass[0] != '\0' && !is_password(settings, password)))
+        return KEVY_REFUSE(call, WRONG_PASSWORD);
+    call_connection(call)->is_authenticated = true;
+    return KEVY_OK;
+}
+
+/* AUTH [username] password */
+static enum kevy_status cmd_auth(struct kevy_call *call)
+{
+    if (call->argc > 3)
+        return KEVY_SYNTAX;
+    if (call->argc == 2 && call_router(call)->settings.values.requirepass[0] == '\0')
+        return KEVY_REFUSE(call, "ERR AUTH <password> called without any password configured for "
+                                 "the default user. Are you sure your configuration is correct?");
+    KEVY_TRY(authenticate(call, call->argc == 3 ? call->argv[1] : KEVY_BYTES("default"),
+                          call->argv[call->argc - 1]));
+    return kevy_reply_ok(call->reply);
+}
+
+struct hello {
+    int64_t version;
+    const struct kevy_bytes *credentials; /* the user, then the password */
+    const struct kevy_bytes *name;
+};
+
+static enum kevy_status parse_hello(struct kevy_call *call, struct hello *hello)
+{
+    if (call->argc > 1 && !kevy_parse_integer(call->argv[1], &hello->version))
+        return KEVY_REFUSE(call, "ERR Protocol version is not an integer or out of range");
+    if (hello->version != 2 && hello->version != 3)
+        return KEVY_REFUSE(call, "NOPROTO unsupported protocol version");
+    for (size_t i = 2; i < call->argc; i += 2) {
+        struct kevy_bytes option = call->argv[i];
+
+        if (kevy_bytes_is(option, "AUTH") && i + 2 < call->argc) {
+            hello->credentials = &call->argv[++i];
+        } else if (kevy_bytes_is(option, "SETNAME") && i + 1 < call->argc) {
+            hello->name = &call->argv[i + 1];
+            KEVY_TRY(client_check_name(call, *hello->name));
+        } else {
+            return KEVY_REFUSE(call, "ERR Syntax error in HELLO option '%.*s'",
+                               (int)kevy_min(option.len, 128), option.data);
+        }
+    }
+    return KEVY_OK;
+}
+
+static void reply_pair(struct kevy_reply *reply, const char *name, const char *value)
+{
+    kevy_reply_text(reply, name);
+    kevy_reply_text(reply, value);
+}
+
+static enum kevy_status reply_greeting(struct kevy_reply *reply, uint64_t client_id)
+{
+    kevy_reply_map(reply, 7);
+    reply_pair(reply, "server", "redis");
+    reply_pair(reply, "version", ROUTER_REDIS_VERSION);
+    kevy_reply_text(reply, "proto");
+    kevy_reply_int(reply, reply->resp3 ? 3 : 2);
+    kevy_reply_text(reply, "id");
+    kevy_reply_int(reply, (int64_t)client_id);
+    reply_pair(reply, "mode", "standalone");
+    reply_pair(reply, "role", "master");
+    kevy_reply_text(reply, "modules");
+    return kevy_reply_array(reply, 0);
+}
+
+/* HELLO [protover [AUTH username password] [SETNAME name]] */
+static enum kevy_status cmd_hello(struct kevy_call *call)
+{
+    struct connection *connection = call_connection(call);
+    struct hello hello = { .version = connection->resp3 ? 3 : 2 };
+
+    KEVY_TRY(parse_hello(call, &hello));
+    if (hello.credentials != NULL)
+        KEVY_TRY(authenticate(call, hello.credentials[0], hello.credentials[1]));
+    if (connection_is_stranger(connection))
+        return KEVY_REFUSE(call,
+                           "NOAUTH HELLO must be called with the client already authenticated, "
+                           "otherwise the HELLO <proto> AUTH <user> <pass> option can be used "
+                           "to authenticate the client and select the RESP protocol version "
+                           "at the same time");
+    if (hello.name != NULL)
+        KEVY_TRY(client_set_text(&connection->name, *hello.name));
+    connection->resp3 = hello.version == 3;
+    call->reply->resp3 = connection->resp3;
+    return reply_greeting(call->reply, connection->id);
+}
+
+/* QUIT */
+static enum kevy_status cmd_quit(struct kevy_call *call)
+{
+    call_connection(call)->is_finishing = true;
+    return kevy_reply_ok(call->reply);
+}
+
+/* RESET */
+static enum kevy_status cmd_reset(struct kevy_call *call)
+{
+    struct connection *connection = call_connection(call);
+
+    connection->db = 0;
+    connection->resp3 = false;
+    connection->is_authenticated = call_router(call)->settings.values.requirepass[0] == '\0';
+    KEVY_TRY(client_set_text(&connection->name, KEVY_BYTES("")));
+    return kevy_reply_simple(call->reply, "RESET");
+}
+
+const struct kevy_command session_commands[] = {
+    { .name = "auth",
+      .run = cmd_auth,
+      .arity = -2,
+      .flags = KEVY_CMD_FAST | KEVY_CMD_NO_AUTH,
+      .syntax = "[username] password",
+      .summary = "Gives the password." },
+    { .name = "echo",
+      .run = cmd_echo,
+      .arity = 2,
+      .flags = KEVY_CMD_FAST,
+      .syntax = "message",
+      .summary = "Answers with the message." },
+    { .name = "hello",
+      .run = cmd_hello,
+      .arity = -1,
+      .flags = KEVY_CMD_FAST | KEVY_CMD_NO_AUTH,
+      .syntax = "[protover [AUTH username password] [SETNAME name]]",
+      .summary = "Chooses RESP2 or RESP3, and describes the server." },
+    { .name = "ping",
+      .run = cmd_ping,
+      .arity = -1,
+      .flags = KEVY_CMD_FAST,
+      .syntax = "[message]",
+      .summary = "Answers with PONG, or with the message." },
+    { .name = "quit",
+      .run = cmd_quit,
+      .arity = -1,
+      .flags = KEVY_CMD_FAST | KEVY_CMD_NO_AUTH,
+      .syntax = "",
+      .summary = "Closes the connection once its replies are sent." },
+    { .name = "reset",
+      .run = cmd_reset,
+      .arity = 1,
+      .flags = KEVY_CMD_FAST | KEVY_CMD_NO_AUTH,
+      .syntax = "",
+      .summary = "Makes the connection as it was when it opened." },
+    { .name = "select",
+      .run = cmd_select,
+      .arity = 2,
+      .flags = KEVY_CMD_FAST,
+      .syntax = "index",
+      .summary = "Chooses one of the 16 databases." },
+    { 0 },
+};

@@ -1,0 +1,152 @@
+#include "kevy-shardd/batch.h"
+
+#include "base/step.h"
+
+#define STAGE_BYTES_PER_BATCH (192 * KEVY_KIB)
+
+enum { REQUESTS_PER_BATCH = 2048, GROUP_REQUESTS = 32, GROUP_ARGUMENTS = 160 };
+
+/* Requests that are decoded together, so that their cache misses overlap. */
+struct group {
+    struct kevy_request requests[GROUP_REQUESTS];
+    struct {
+        unsigned router;
+        uint64_t cursor;
+    } sources[GROUP_REQUESTS];
+    size_t count;
+    struct kevy_bytes *arguments;
+    size_t argument_count;
+};
+
+static bool peek(struct shard *shard, unsigned router, struct shm_message *message_out)
+{
+    enum shm_status status = shm_ring_peek(&shard->requests[router], message_out);
+
+    if (status == SHM_FAILED)
+        shard_fail(shard, KEVY_NO_MEMORY, "cannot map a large request");
+    if (status == SHM_CORRUPT)
+        shard_fail(shard, KEVY_CORRUPT, "a request ring is damaged. Restart kevyd");
+    return status == SHM_OK;
+}
+
+/* The router whose request is next, and the last position before another router's. */
+static bool next_router(struct shard *shard, uint64_t horizon, unsigned *router_out,
+                        uint64_t *last_out)
+{
+    uint64_t lowest = UINT64_MAX;
+    struct shm_message message;
+
+    *last_out = horizon;
+    for (unsigned router = 0; router < shard->hub.layout.router_count; router++) {
+        if (!peek(shard, router, &message))
+            continue;
+        *last_out = kevy_min(*last_out, kevy_max(lowest, message.position) - 1);
+        if (message.position < lowest) {
+            lowest = message.position;
+            *router_out = router;
+        }
+    }
+    return lowest <= horizon;
+}
+
+/* False if the group has no room for it. A request with many arguments makes a group of its own. */
+static bool add_request(struct shard *shard, struct group *group, unsigned router,
+                        const struct shm_message *message)
+{
+    struct kevy_bytes bytes = { message->data, message->len };
+    struct kevy_request *request = &group->requests[group->count];
+    size_t argc = kevy_request_argc(bytes);
+
+    if (group->count == 0)
+        group->arguments = shard_arguments(shard, kevy_max(argc, GROUP_ARGUMENTS));
+    else if (group->count == GROUP_REQUESTS || group->argument_count + argc > GROUP_ARGUMENTS)
+        return false;
+    if (!kevy_request_decode(shard->registry, bytes, group->arguments + group->argument_count,
+                             request))
+        shard_fail(shard, KEVY_CORRUPT, "a request in a ring is malformed. Restart kevyd");
+    request->position = message->position;
+    request->time_ms = message->time_ms;
+    group->sources[group->count].router = router;
+    group->sources[group->count++].cursor = shard->requests[router].cursor;
+    group->argument_count += argc;
+    shard->requests[router].cursor = message->end;
+    return true;
+}
+
+static void fill_group(struct shard *shard, uint64_t horizon, struct group *group)
+{
+    struct shm_message message;
+    unsigned router = 0;
+    uint64_t last;
+
+    group->count = 0;
+    group->argument_count = 0;
+    while (next_router(shard, horizon, &router, &last)) {
+        while (peek(shard, router, &message) && message.position <= last) {
+            if (!add_request(shard, group, router, &message))
+                return;
+        }
+    }
+}
+
+static void put_back_from(struct shard *shard, const struct group *group, size_t first)
+{
+    for (size_t i = group->count; i > first; i--)
+        shard->requests[group->sources[i - 1].router].cursor = group->sources[i - 1].cursor;
+}
+
+static void answer(struct shard *shard, const struct kevy_request *request,
+                   struct shm_ring *replies)
+{
+    struct kevy_buffer out =
+        kevy_buffer_over(shm_ring_draft(replies), shm_ring_inline_max(replies));
+
+    shard_run(shard, request, &out);
+    if (shm_ring_push(replies, out.data, out.len, 0, request->position) != SHM_OK)
+        shard_fail(shard, KEVY_NO_MEMORY, "out of shared memory for a large reply");
+    if (!out.borrowed)
+        kevy_buffer_free(&out);
+}
+
+/* A skip is committed at once, or a death in a later request would have it run again. */
+static enum batch_end run_group(struct shard *shard, const struct group *group)
+{
+    kevy_engine_prefetch(shard->engine, group->requests, group->count);
+    for (size_t i = 0; i < group->count; i++) {
+        struct shm_ring *replies = &shard->replies[group->sources[i].router];
+
+        if (!shm_ring_has_room(replies)) {
+            put_back_from(shard, group, i);
+            return BATCH_BLOCKED;
+        }
+        answer(shard, &group->requests[i], replies);
+        kevy_step("batch.ran");
+        if (shard->position == shard->skip_position) {
+            put_back_from(shard, group, i + 1);
+            return BATCH_FULL;
+        }
+    }
+    return BATCH_DRAINED;
+}
+
+enum batch_end batch_run(struct shard *shard, uint64_t horizon)
+{
+    size_t stage_limit = shard->stage.bytes.len + STAGE_BYTES_PER_BATCH;
+    struct group group;
+
+    for (unsigned router = 0; router < shard->hub.layout.router_count; router++)
+        shm_ring_look(&shard->requests[router]);
+    for (size_t ran = 0; ran < REQUESTS_PER_BATCH && shard->stage.bytes.len < stage_limit;
+         ran += group.count) {
+        fill_group(shard, horizon, &group);
+        if (group.count == 0)
+            return BATCH_DRAINED;
+        enum batch_end end = run_group(shard, &group);
+
+        atomic_store_explicit(&shard->shared->running, 0, memory_order_relaxed);
+        shm_beat(&shard->shared->process);
+        if (end != BATCH_DRAINED)
+            return end;
+    }
+    return BATCH_FULL;
+}

@@ -1,0 +1,118 @@
+#include "kevy-shardd/commit.h"
+
+#include "base/step.h"
+
+#define STAGE_BYTES (512 * KEVY_KIB)
+
+static bool resize_stage(struct kevy_buffer *bytes, size_t capacity)
+{
+    struct shard *shard =
+        (struct shard *)(void *)((char *)bytes - offsetof(struct shard, stage.bytes));
+
+    if (!shm_stage_resize(&shard->hub, shard->index, &shard->stage_memory, capacity))
+        return false;
+    bytes->data = shard->stage_memory.data;
+    bytes->capacity = capacity;
+    return true;
+}
+
+static bool resume_rings(struct shard *shard, unsigned router, const struct shm_progress *progress)
+{
+    struct shm_ring *requests = &shard->requests[router];
+    struct shm_ring *replies = &shard->replies[router];
+
+    if (!shm_hub_open_reader(&shard->hub, router, shard->index, SHM_REQUESTS, requests) ||
+        !shm_hub_open_writer(&shard->hub, router, shard->index, SHM_REPLIES, replies))
+        return false;
+    requests->cursor = progress->cursors[router].requests;
+    requests->limit = requests->cursor;
+    replies->cursor = progress->cursors[router].replies;
+    return true;
+}
+
+bool commit_resume(struct shard *shard)
+{
+    const struct shm_progress *progress = shm_current_progress(shard->shared);
+
+    for (unsigned router = 0; router < shard->hub.layout.router_count; router++) {
+        if (!resume_rings(shard, router, progress))
+            return false;
+    }
+    shard->position = progress->position;
+    shard->stage.offset = progress->stage_offset;
+    shard->stage.synced_offset = progress->synced_offset;
+    shard->stage.bytes.len = progress->stage_bytes;
+    shard->stage.bytes.resize = resize_stage;
+    return resize_stage(&shard->stage.bytes, progress->stage_bytes + STAGE_BYTES);
+}
+
+static void note_progress(struct shard *shard)
+{
+    unsigned next = 1 - atomic_load_explicit(&shard->shared->current, memory_order_relaxed) % 2;
+    struct shm_progress *progress = &shard->shared->progress[next];
+
+    progress->position = shard->position;
+    progress->stage_offset = shard->stage.offset;
+    progress->stage_bytes = shard->stage.bytes.len;
+    progress->synced_offset = shard->stage.synced_offset;
+    for (unsigned router = 0; router < shard->hub.layout.router_count; router++) {
+        progress->cursors[router].requests = shard->requests[router].cursor;
+        progress->cursors[router].replies = shard->replies[router].cursor;
+    }
+    atomic_store_explicit(&shard->shared->current, next, memory_order_release);
+
+    /* Nothing that relies on the note may be moved in front of it. */
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* A new process starts with lower marks than the last one had earned. */
+static void raise_mark(_Atomic uint64_t *mark, uint64_t position)
+{
+    /* Pairs with the load in shm_shard_mark(). */
+    if (position > atomic_load_explicit(mark, memory_order_relaxed))
+        atomic_store_explicit(mark, position, memory_order_release);
+}
+
+static void publish_figures(struct shard *shard)
+{
+    uint64_t own_bit = (uint64_t)1 << shard->index;
+
+    kevy_engine_stats(shard->engine, &shard->figures->engine);
+    if (shard->figures->engine.log_is_failing != ((shard->board->failing_logs & own_bit) != 0))
+        shard->board->failing_logs ^= own_bit;
+}
+
+static void publish_rings(struct shard *shard, unsigned router)
+{
+    struct shm_ring *replies = &shard->replies[router];
+    bool has_replies = replies->cursor != replies->cursors->published;
+
+    shm_ring_release(&shard->requests[router]);
+    if (has_replies)
+        shm_ring_publish(replies);
+    kevy_step("commit.published");
+    shm_bell_wake(&shard->hub.control->routers[router].process,
+                  shard->hub.layout.router_bells[router],
+                  has_replies ? SHM_ASLEEP : SHM_ASLEEP_UNTIL_NEWS);
+}
+
+void commit_batch(struct shard *shard)
+{
+    kevy_stage_seal(&shard->stage);
+    shard_check(shard, shard->stage.bytes.failed ? KEVY_NO_MEMORY : KEVY_OK);
+    kevy_step("commit.sealed");
+    note_progress(shard);
+    kevy_step("commit.noted");
+    struct kevy_marks marks = kevy_engine_flush(shard->engine, shard->position);
+
+    kevy_step("commit.written");
+    note_progress(shard);
+    if (shard->stage.bytes.len == 0 && shard->stage.bytes.capacity > 4 * STAGE_BYTES)
+        resize_stage(&shard->stage.bytes, STAGE_BYTES);
+    publish_figures(shard);
+    raise_mark(&shard->shared->written, marks.written);
+    raise_mark(&shard->shared->synced, marks.synced);
+    kevy_step("commit.marked");
+    for (unsigned router = 0; router < shard->hub.layout.router_count; router++)
+        publish_rings(shard, router);
+}

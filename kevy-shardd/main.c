@@ -1,0 +1,81 @@
+/* kevy-shardd CONTROL_FD INDEX: one shard of a server. Only kevyd starts it. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "kevy-shardd/commit.h"
+#include "kevy-shardd/loop.h"
+#include "kevy-shardd/unread.h"
+
+static bool attach(struct shard *shard, int control_fd, unsigned index)
+{
+    if (!shm_hub_attach(&shard->hub, control_fd, sizeof *shard->board) ||
+        index >= shard->hub.layout.shard_count)
+        return false;
+    shard->index = index;
+    shard->shared = &shard->hub.control->shards[index];
+    shard->board = (struct kevy_board *)(void *)shard->hub.control->board;
+    shard->figures = &shard->board->shards[index];
+    kevy_board_join(shard->board, "kevy-shardd", "shard", index, &shard->reporter);
+    kevy_board_refresh(shard->board, &shard->settings);
+    shard->reporter.level = shard->settings.values.log_level;
+    return true;
+}
+
+static void open_engine(struct shard *shard)
+{
+    struct kevy_engine_options options = {
+        .home = kevy_directory_home(&shard->board->directory, shard->index),
+        .stage = shard->settings.values.aof ? &shard->stage : NULL,
+        .shard_count = shard->hub.layout.shard_count,
+        .host = { &shard->reporter, loop_wake, shard },
+        .saves_done = shard->figures->engine.saves_done,
+    };
+    struct kevy_error error;
+    enum kevy_status status = kevy_engine_open(&options, &shard->engine, &error);
+
+    if (status != KEVY_OK)
+        shard_fail(shard, status, error.message);
+    kevy_engine_configure(shard->engine, &shard->settings.values);
+}
+
+static void start(struct shard *shard)
+{
+    int64_t start_ms = kevy_steady_ms();
+
+    shard->registry = kevy_registry_new(NULL);
+    if (shard->registry == NULL || !commit_resume(shard))
+        shard_fail(shard, KEVY_NO_MEMORY, "out of memory");
+    if (shard->shared->suspect_deaths >= 2)
+        shard->skip_position = shard->shared->suspect;
+    open_engine(shard);
+    if (shard->settings.values.aof)
+        unread_run(shard);
+    else if (shard->shared->process.restarts > 0)
+        kevy_report(&shard->reporter, KEVY_WARNING,
+                    "came back empty: with aof = false its keys were only in memory");
+    commit_batch(shard);
+    shard->shared->process.life = SHM_SERVING;
+    shm_bell_ring(shard->hub.layout.supervisor_bell);
+    kevy_report(&shard->reporter, KEVY_DEBUG, "serving after %d ms",
+                (int)(kevy_steady_ms() - start_ms));
+}
+
+int main(int argc, char **argv)
+{
+    /* Freeing every key would only delay the exit. */
+    static struct shard shard;
+    struct kevy_error error;
+
+    if (argc != 3 || !attach(&shard, (int)strtol(argv[1], NULL, 10), strtoul(argv[2], NULL, 10))) {
+        fputs("kevy-shardd is started by the kevyd of the same build\n", stderr);
+        return KEVY_EXIT_FAILURE;
+    }
+    start(&shard);
+    loop_run(&shard);
+    enum kevy_status status = kevy_engine_stop(shard.engine, &error);
+
+    if (status != KEVY_OK)
+        shard_fail(&shard, status, error.message);
+    return EXIT_SUCCESS;
+}

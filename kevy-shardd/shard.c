@@ -1,0 +1,43 @@
+#include "kevy-shardd/shard.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+void shard_fail(struct shard *shard, enum kevy_status status, const char *reason)
+{
+    kevy_report(&shard->reporter, KEVY_ERROR, "%s", reason);
+    kevy_error_set(&shard->figures->stop_reason, status, "%s", reason);
+    _exit(status == KEVY_CORRUPT ? KEVY_EXIT_DAMAGED : KEVY_EXIT_FAILURE);
+}
+
+__attribute__((cold)) static void skip(struct shard *shard, const struct kevy_request *request,
+                                       struct kevy_buffer *out)
+{
+    kevy_report(&shard->reporter, KEVY_ERROR,
+                "skipping the %s at position %" PRIu64 ", which was running at two deaths in a row",
+                request->command->command->name, request->position);
+    kevy_engine_skip(shard->engine, request);
+    kevy_reply_error(&(struct kevy_reply){ .out = out },
+                     "ERR shard %u died twice while running this command, so it was skipped; %s",
+                     shard->index,
+                     request->shards != 0 ? "its parts on other shards ran" : "it did not run");
+}
+
+void shard_run(struct shard *shard, const struct kevy_request *request, struct kevy_buffer *out)
+{
+    atomic_store_explicit(&shard->shared->running, request->position, memory_order_relaxed);
+    if (request->position == shard->skip_position)
+        skip(shard, request, out);
+    else
+        shard_check(shard, kevy_engine_run(shard->engine, request, out));
+    shard->position = request->position;
+    shard->clock_ms = request->time_ms;
+}
+
+struct kevy_bytes *shard_arguments(struct shard *shard, size_t count)
+{
+    void *room = kevy_buffer_reserve(&shard->arguments, count * sizeof(struct kevy_bytes));
+
+    shard_check(shard, room != NULL ? KEVY_OK : KEVY_NO_MEMORY);
+    return room;
+}

@@ -1,0 +1,48 @@
+/* The state of a shard process. */
+#ifndef SHARDD_SHARD_H
+#define SHARDD_SHARD_H
+#include "engine/engine.h"
+#include "libshm/bell.h"
+#include "libshm/order.h"
+#include "server/board.h"
+
+struct shard {
+    unsigned index;
+    struct shm_hub hub;
+    struct shm_shard *shared;
+    struct kevy_board *board;
+    struct kevy_shard_figures *figures;
+    struct kevy_reporter reporter;
+    struct kevy_settings_copy settings;
+    struct kevy_registry *registry;
+
+    struct kevy_engine *engine;
+    struct kevy_stage stage;
+    struct shm_stage stage_memory;
+    struct shm_ring requests[SHM_MAX_ROUTERS];
+    struct shm_ring replies[SHM_MAX_ROUTERS];
+    struct kevy_buffer arguments;
+
+    uint64_t position;      /* every request up to here has run */
+    int64_t clock_ms;       /* no request still to run has an earlier time */
+    uint64_t skip_position; /* of a request that has killed this shard twice, or zero */
+    uint64_t unread_end;    /* the last position in the files of saved requests, or zero */
+    _Atomic bool has_news;  /* from the engine's threads */
+};
+
+/* Leaves the shared memory as of the last commit, for the next process. */
+_Noreturn void shard_fail(struct shard *shard, enum kevy_status status, const char *reason);
+
+/* Ends the process unless the engine's `status` is KEVY_OK. */
+static inline void shard_check(struct shard *shard, enum kevy_status status)
+{
+    if (status != KEVY_OK)
+        shard_fail(shard, status, kevy_engine_failure(shard->engine, status));
+}
+
+/* Runs one request, or refuses it if it is the one to skip. */
+void shard_run(struct shard *shard, const struct kevy_request *request, struct kevy_buffer *out);
+
+/* Room for `count` arguments, until the next call. */
+struct kevy_bytes *shard_arguments(struct shard *shard, size_t count);
+#endif

@@ -1,0 +1,18 @@
+bin_PROGRAMS += %D%/kevyd
+kevyd_kevyd_CPPFLAGS = $(AM_CPPFLAGS) $(SYSTEMD_CFLAGS)
+kevyd_kevyd_LDADD = libshm/libshm.a $(LIBKEVY) $(SYSTEMD_LIBS)
+kevyd_kevyd_SOURCES = \
+	%D%/children.c \
+	%D%/children.h \
+	%D%/cores.c \
+	%D%/cores.h \
+	%D%/main.c \
+	%D%/rescue.c \
+	%D%/rescue.h \
+	%D%/server.h \
+	%D%/sockets.c \
+	%D%/sockets.h \
+	%D%/spawn.c \
+	%D%/spawn.h \
+	%D%/supervise.c \
+	%D%/supervise.h

@@ -1,0 +1,72 @@
+#include "libshm/bell.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <time.h>
+
+enum { LONGEST_SPIN_US = 150 };
+
+void shm_bell_ring(int bell)
+{
+    eventfd_write(bell, 1);
+}
+
+void shm_bell_wake(struct shm_process *process, int bell, enum shm_sleep least)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+
+    /* One ring is enough. If the ringer dies before it, kevyd rings every bell. */
+    if (atomic_load_explicit(&process->sleep, memory_order_relaxed) >= least &&
+        atomic_exchange(&process->sleep, SHM_AWAKE) != SHM_AWAKE)
+        shm_bell_ring(bell);
+}
+
+void shm_bell_announce(struct shm_process *process, enum shm_sleep sleep)
+{
+    atomic_store_explicit(&process->sleep, sleep, memory_order_relaxed);
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+void shm_bell_silence(int bell)
+{
+    eventfd_t rings;
+
+    eventfd_read(bell, &rings);
+}
+
+void shm_bell_wait(int bell, int timeout_ms)
+{
+    if (poll(&(struct pollfd){ .fd = bell, .events = POLLIN }, 1, timeout_ms) > 0)
+        shm_bell_silence(bell);
+}
+
+static int64_t now_us(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+bool shm_patience_wait(struct shm_patience *patience)
+{
+    int64_t now = now_us();
+
+    if (patience->idle_since_us == 0)
+        patience->idle_since_us = now;
+    if (now - patience->idle_since_us >= patience->budget_us)
+        return false;
+    sched_yield();
+    return true;
+}
+
+void shm_patience_found_work(struct shm_patience *patience)
+{
+    if (patience->idle_since_us == 0)
+        return;
+    bool was_short = now_us() - patience->idle_since_us < LONGEST_SPIN_US;
+
+    patience->budget_us = was_short ? LONGEST_SPIN_US : patience->budget_us / 2;
+    patience->idle_since_us = 0;
+}

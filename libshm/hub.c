@@ -1,0 +1,162 @@
+#include "libshm/hub.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { RING_BYTES = 512 << 10, SMALL_RING_BYTES = 256 << 10, MANY_LINKS = 32 };
+
+static bool map_control(struct shm_hub *hub, int fd, size_t board_bytes)
+{
+    hub->control =
+        mmap(NULL, sizeof *hub->control + board_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return hub->control != MAP_FAILED;
+}
+
+static bool create_memory(const char *name, uint64_t size, int *fd_out)
+{
+    *fd_out = memfd_create(name, MFD_CLOEXEC);
+    return *fd_out >= 0 && ftruncate(*fd_out, (off_t)size) == 0;
+}
+
+static bool create_bells(int *fds, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        fds[i] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        if (fds[i] < 0)
+            return false;
+    }
+    return true;
+}
+
+static bool create_descriptors(struct shm_layout *layout)
+{
+    uint64_t ring_count = (uint64_t)2 * layout->router_count * layout->shard_count;
+
+    for (unsigned shard = 0; shard < layout->shard_count; shard++) {
+        if (!create_memory("kevy-stage", 0, &layout->stage_fds[shard]))
+            return false;
+    }
+    return create_memory("kevy-control", sizeof(struct shm_control) + layout->board_bytes,
+                         &layout->control_fd) &&
+           create_memory("kevy-rings", ring_count * layout->ring_bytes, &layout->rings_fd) &&
+           create_memory("kevy-spill", 0, &layout->spill_fd) &&
+           create_bells(&layout->supervisor_bell, 1) &&
+           create_bells(layout->router_bells, layout->router_count) &&
+           create_bells(layout->shard_bells, layout->shard_count);
+}
+
+bool shm_hub_create(struct shm_hub *hub, unsigned router_count, unsigned shard_count,
+                    size_t board_bytes)
+{
+    hub->layout = (struct shm_layout){
+        .router_count = router_count,
+        .shard_count = shard_count,
+        .ring_bytes = router_count * shard_count < MANY_LINKS ? RING_BYTES : SMALL_RING_BYTES,
+        .board_bytes = board_bytes,
+    };
+    if (!create_descriptors(&hub->layout) || !map_control(hub, hub->layout.control_fd, board_bytes))
+        return false;
+    hub->control->size = sizeof *hub->control;
+    hub->control->layout = hub->layout;
+    for (unsigned router = 0; router < router_count; router++)
+        hub->control->routers[router].floor = UINT64_MAX;
+    return true;
+}
+
+bool shm_hub_attach(struct shm_hub *hub, int control_fd, size_t board_bytes)
+{
+    if (!map_control(hub, control_fd, board_bytes))
+        return false;
+    hub->layout = hub->control->layout;
+    errno = EPROTO;
+    return hub->control->size == sizeof *hub->control && hub->layout.board_bytes == board_bytes &&
+           hub->layout.router_count <= SHM_MAX_ROUTERS && hub->layout.shard_count <= SHM_MAX_SHARDS;
+}
+
+static void keep_open(const int *fds, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        fcntl(fds[i], F_SETFD, 0);
+}
+
+void shm_hub_bequeath(const struct shm_hub *hub)
+{
+    const struct shm_layout *layout = &hub->layout;
+    int fds[] = { layout->control_fd, layout->rings_fd, layout->spill_fd, layout->supervisor_bell };
+
+    keep_open(fds, sizeof fds / sizeof *fds);
+    keep_open(layout->router_bells, layout->router_count);
+    keep_open(layout->shard_bells, layout->shard_count);
+}
+
+static char *map_twice(int fd, size_t size, off_t offset)
+{
+    char *data = mmap(NULL, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (data == MAP_FAILED)
+        return NULL;
+    for (size_t half = 0; half < 2; half++) {
+        if (mmap(data + half * size, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
+                 offset) == MAP_FAILED) {
+            munmap(data, 2 * size);
+            return NULL;
+        }
+    }
+    return data;
+}
+
+bool shm_hub_open_reader(const struct shm_hub *hub, unsigned router, unsigned shard,
+                         enum shm_direction direction, struct shm_ring *ring_out)
+{
+    const struct shm_layout *layout = &hub->layout;
+    struct shm_link *link = &hub->control->links[router][shard];
+    struct shm_ring_cursors *cursors = direction == SHM_REQUESTS ? &link->requests : &link->replies;
+    uint64_t number = ((uint64_t)router * layout->shard_count + shard) * 2 + direction;
+
+    *ring_out = (struct shm_ring){
+        .cursors = cursors,
+        .data =
+            map_twice(layout->rings_fd, layout->ring_bytes, (off_t)(number * layout->ring_bytes)),
+        .size = layout->ring_bytes,
+        .cursor = cursors->released,
+        .limit = cursors->released,
+        .spill_fd = layout->spill_fd,
+        .spill_offset = number * SHM_SHARES * SHM_SPILL_BYTES_MAX,
+    };
+    return ring_out->data != NULL;
+}
+
+bool shm_hub_open_writer(const struct shm_hub *hub, unsigned router, unsigned shard,
+                         enum shm_direction direction, struct shm_ring *ring_out)
+{
+    if (!shm_hub_open_reader(hub, router, shard, direction, ring_out))
+        return false;
+    ring_out->cursor = ring_out->cursors->published;
+    return true;
+}
+
+bool shm_stage_resize(const struct shm_hub *hub, unsigned shard, struct shm_stage *stage,
+                      size_t size)
+{
+    int fd = hub->layout.stage_fds[shard];
+
+    if (ftruncate(fd, (off_t)size) != 0)
+        return false;
+    char *data = stage->data != NULL ? mremap(stage->data, stage->size, size, MREMAP_MAYMOVE)
+                                     : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+    if (data == MAP_FAILED)
+        return false;
+    *stage = (struct shm_stage){ data, size };
+    return true;
+}
+
+void shm_stage_close(struct shm_stage *stage)
+{
+    if (stage->data != NULL)
+        munmap(stage->data, stage->size);
+    *stage = (struct shm_stage){ 0 };
+}

@@ -1,0 +1,12 @@
+noinst_LIBRARIES += %D%/libshm.a
+libshm_libshm_a_SOURCES = \
+	%D%/bell.c \
+	%D%/bell.h \
+	%D%/control.h \
+	%D%/hub.c \
+	%D%/hub.h \
+	%D%/order.c \
+	%D%/order.h \
+	%D%/ring.c \
+	%D%/ring.h \
+	%D%/step.h

@@ -1,0 +1,96 @@
+#include "libshm/ring.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "libshm/hub.h"
+
+static size_t share_at(const struct shm_ring *ring, uint64_t cursor)
+{
+    return cursor / shm_ring_share(ring) % SHM_SHARES;
+}
+
+static off_t spill_offset(const struct shm_ring *ring, size_t share)
+{
+    return (off_t)(ring->spill_offset + share * SHM_SPILL_BYTES_MAX);
+}
+
+static void free_spill(const struct shm_ring *ring, size_t share)
+{
+    fallocate(ring->spill_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, spill_offset(ring, share),
+              SHM_SPILL_BYTES_MAX);
+}
+
+bool shm_ring_spill(struct shm_ring *ring, const char *data, size_t len)
+{
+    size_t share = share_at(ring, ring->cursor);
+    uint64_t stated = len;
+
+    for (size_t done = 0; done < len;) {
+        ssize_t written = pwrite(ring->spill_fd, data + done, len - done,
+                                 spill_offset(ring, share) + (off_t)done);
+
+        if (written <= 0) {
+            free_spill(ring, share);
+            return false;
+        }
+        done += (size_t)written;
+    }
+    memcpy(shm_ring_draft(ring), &stated, sizeof stated);
+    return true;
+}
+
+enum shm_status shm_ring_map_spilled(struct shm_ring *ring, struct shm_message *message)
+{
+    size_t share = share_at(ring, ring->cursor);
+    struct shm_spilled *spilled = &ring->mapped[share];
+    struct stat file;
+    uint64_t len;
+
+    memcpy(&len, message->data, sizeof len);
+    if (spilled->data == NULL) {
+        if (len > SHM_SPILL_BYTES_MAX || fstat(ring->spill_fd, &file) != 0 ||
+            spill_offset(ring, share) + (off_t)len > file.st_size)
+            return SHM_CORRUPT;
+        void *data = mmap(NULL, len, PROT_READ, MAP_SHARED | MAP_POPULATE, ring->spill_fd,
+                          spill_offset(ring, share));
+
+        if (data == MAP_FAILED)
+            return SHM_FAILED;
+        *spilled = (struct shm_spilled){ data, len, message->end };
+    }
+    message->data = spilled->data;
+    message->len = spilled->len;
+    return SHM_OK;
+}
+
+static void unmap(struct shm_spilled *spilled)
+{
+    if (spilled->data != NULL)
+        munmap(spilled->data, spilled->len);
+    spilled->data = NULL;
+}
+
+void shm_ring_release(struct shm_ring *ring)
+{
+    for (size_t share = 0; share < SHM_SHARES; share++) {
+        if (ring->mapped[share].data != NULL && ring->mapped[share].end <= ring->cursor) {
+            unmap(&ring->mapped[share]);
+            free_spill(ring, share);
+        }
+    }
+    /* Pairs with the load in shm_ring_has_room(). */
+    atomic_store_explicit(&ring->cursors->released, ring->cursor, memory_order_release);
+}
+
+void shm_ring_close(struct shm_ring *ring)
+{
+    for (size_t share = 0; share < SHM_SHARES; share++)
+        unmap(&ring->mapped[share]);
+    if (ring->data != NULL)
+        munmap(ring->data, 2 * ring->size);
+    ring->data = NULL;
+}

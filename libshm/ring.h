@@ -1,0 +1,153 @@
+/* A message ring between two processes: one writes, one reads, neither blocks. README.md gives the
+ * rules that let either die at any point. */
+#ifndef SHM_RING_H
+#define SHM_RING_H
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum shm_status { SHM_OK, SHM_AGAIN, SHM_FAILED, SHM_CORRUPT };
+
+/* A message that does not fit this share of a ring goes to the spill file, and takes the whole
+ * share. That bounds the spilled messages, and gives each its own stretch of the file. */
+enum { SHM_SHARES = 4 };
+
+/* Cursors count bytes from the ring's creation, and never wrap. */
+struct shm_ring_cursors {
+    alignas(64) _Atomic uint64_t published; /* the writer's: the reader may go up to here */
+    _Atomic uint64_t prepared; /* the writer's: the end of a turn that awaits its ticket */
+    alignas(64) _Atomic uint64_t released; /* the reader's: the writer may reuse up to here */
+};
+
+/* In the ring, in front of each message's bytes. */
+struct shm_envelope {
+    uint32_t len; /* or SHM_SPILLED, and then the real length follows in place of the bytes */
+    uint32_t note;
+    uint64_t position;
+    int64_t time_ms;
+};
+
+#define SHM_SPILLED UINT32_MAX
+
+struct shm_message {
+    const char *data;
+    size_t len;
+    uint64_t position;
+    int64_t time_ms;
+    uint64_t end; /* the cursor after it */
+};
+
+/* One process's view of a ring, as its writer or as its reader. */
+struct shm_ring {
+    struct shm_ring_cursors *cursors;
+    char *data; /* mapped twice in a row, so that no message is split by the end */
+    uint64_t size;
+    uint64_t cursor;
+    uint64_t limit; /* the other side's cursor when it was last looked at */
+    int spill_fd;
+    uint64_t spill_offset;
+    struct shm_spilled {
+        void *data;
+        size_t len;
+        uint64_t end;
+    } mapped[SHM_SHARES];
+};
+
+static inline struct shm_envelope *shm_ring_envelope(const struct shm_ring *ring, uint64_t cursor)
+{
+    return (struct shm_envelope *)(void *)(ring->data + (cursor & (ring->size - 1)));
+}
+
+static inline size_t shm_ring_share(const struct shm_ring *ring)
+{
+    return ring->size / SHM_SHARES;
+}
+
+static inline size_t shm_ring_footprint(const struct shm_ring *ring, uint32_t len)
+{
+    return len == SHM_SPILLED ? shm_ring_share(ring)
+                              : sizeof(struct shm_envelope) + ((len + 7) & ~7U);
+}
+
+/* Writer only. Whether a message of any size can be pushed. */
+static inline bool shm_ring_has_room(struct shm_ring *ring)
+{
+    if (ring->cursor - ring->limit <= ring->size - shm_ring_share(ring))
+        return true;
+    /* Pairs with the store in shm_ring_release(). */
+    ring->limit = atomic_load_explicit(&ring->cursors->released, memory_order_acquire);
+    return ring->cursor - ring->limit <= ring->size - shm_ring_share(ring);
+}
+
+/* Writer only, with room. Where to build the next message, if it fits shm_ring_inline_max(). */
+static inline char *shm_ring_draft(const struct shm_ring *ring)
+{
+    return (char *)(shm_ring_envelope(ring, ring->cursor) + 1);
+}
+
+static inline size_t shm_ring_inline_max(const struct shm_ring *ring)
+{
+    return shm_ring_share(ring) - sizeof(struct shm_envelope);
+}
+
+bool shm_ring_spill(struct shm_ring *ring, const char *data, size_t len);
+
+/* Writer only, with room. Adds the draft, or a message built elsewhere, without publishing it.
+ * SHM_FAILED, with errno set, if there is no memory to spill to. */
+static inline enum shm_status shm_ring_push(struct shm_ring *ring, const char *data, size_t len,
+                                            uint32_t note, uint64_t position)
+{
+    struct shm_envelope envelope = { (uint32_t)len, note, position, 0 };
+
+    if (data != shm_ring_draft(ring)) {
+        if (!shm_ring_spill(ring, data, len))
+            return SHM_FAILED;
+        envelope.len = SHM_SPILLED;
+    }
+    *shm_ring_envelope(ring, ring->cursor) = envelope;
+    ring->cursor += shm_ring_footprint(ring, envelope.len);
+    return SHM_OK;
+}
+
+static inline void shm_ring_publish(struct shm_ring *ring)
+{
+    /* Pairs with the load in shm_ring_look(). */
+    atomic_store_explicit(&ring->cursors->published, ring->cursor, memory_order_release);
+}
+
+/* Reader only. Takes note of what has been published, and returns whether any of it is unread. */
+static inline bool shm_ring_look(struct shm_ring *ring)
+{
+    ring->limit = atomic_load_explicit(&ring->cursors->published, memory_order_acquire);
+    return ring->cursor != ring->limit;
+}
+
+enum shm_status shm_ring_map_spilled(struct shm_ring *ring, struct shm_message *message);
+
+/* Reader only. Lends the next message that shm_ring_look() saw, until it is released. To pass it,
+ * set `cursor` to its `end`. SHM_AGAIN means that there is none. */
+static inline enum shm_status shm_ring_peek(struct shm_ring *ring, struct shm_message *message_out)
+{
+    if (ring->cursor == ring->limit)
+        return SHM_AGAIN;
+    const struct shm_envelope *shared = shm_ring_envelope(ring, ring->cursor);
+    struct shm_envelope envelope = *shared;
+    size_t footprint = shm_ring_footprint(ring, envelope.len);
+
+    if ((envelope.len > shm_ring_inline_max(ring) && envelope.len != SHM_SPILLED) ||
+        footprint > ring->limit - ring->cursor)
+        return SHM_CORRUPT;
+    *message_out =
+        (struct shm_message){ (const char *)(shared + 1), envelope.len, envelope.position,
+                              envelope.time_ms, ring->cursor + footprint };
+    return envelope.len == SHM_SPILLED ? shm_ring_map_spilled(ring, message_out) : SHM_OK;
+}
+
+/* Reader only. Gives the messages before the cursor back to the writer. */
+void shm_ring_release(struct shm_ring *ring);
+
+/* Ends the view, and leaves the ring as it is. */
+void shm_ring_close(struct shm_ring *ring);
+#endif
