@@ -10,3 +10,4 @@ libshm_libshm_a_SOURCES = \
 	%D%/ring.c \
 	%D%/ring.h \
 	%D%/step.h
+EXTRA_DIST += %D%/README.md

@@ -37,3 +37,4 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/survey.h \
 	%D%/worker.c \
 	%D%/worker.h
+EXTRA_DIST += %D%/README.md
