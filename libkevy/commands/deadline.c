@@ -74,6 +74,7 @@ static unsigned condition_of(struct kevy_bytes word)
 /* Line ends in an error become blanks, which it should not end with. */
 static enum kevy_status refuse_condition(struct kevy_call *call, struct kevy_bytes word)
 {
+    word.len = strnlen(word.data, word.len);
     while (word.len > 0 && (word.data[word.len - 1] == '\r' || word.data[word.len - 1] == '\n'))
         word.len--;
     return KEVY_REFUSE(call, "ERR Unsupported option %.*s", (int)word.len, word.data);

@@ -1,5 +1,6 @@
 /* Commands that find keys without being told their names. Every shard runs them. */
 #include "base/codec.h"
+#include "base/glob.h"
 #include "base/hash.h"
 #include "base/limits.h"
 #include "commands/arguments.h"
@@ -44,7 +45,7 @@ static void put_scanned_key(void *context, uint64_t place, struct kevy_bytes nam
 
     if (wanted_type != NULL && strcmp(wanted_type, kevy_type_name(type)) != 0)
         return;
-    if (!kevy_scan_matches(scan->options.pattern, name))
+    if (!kevy_glob_match(scan->options.pattern, name, false))
         return;
     kevy_put_varint(scan->out, place);
     kevy_put_blob(scan->out, name);
@@ -144,7 +145,7 @@ static void list_key(void *context, uint64_t place, struct kevy_bytes name, enum
 
     (void)place;
     (void)type;
-    if (kevy_scan_matches(listing->pattern, name)) {
+    if (kevy_glob_match(listing->pattern, name, false)) {
         kevy_reply_bulk(listing->reply, name);
         listing->count++;
     }

@@ -86,11 +86,6 @@ enum kevy_status kevy_scan_parse_options(struct kevy_call *call, size_t first,
     return KEVY_OK;
 }
 
-bool kevy_scan_matches(struct kevy_bytes pattern, struct kevy_bytes name)
-{
-    return kevy_bytes_equal(pattern, KEVY_BYTES("*")) || kevy_glob_match(pattern, name, false);
-}
-
 void kevy_scan_page_add(struct kevy_scan_page *page, struct kevy_bytes element)
 {
     kevy_reply_bulk(&(struct kevy_reply){ .out = &page->elements }, element);
@@ -120,7 +115,7 @@ static void add_member(void *context, struct kevy_bytes name, struct kevy_bytes 
 {
     struct member_scan *scan = context;
 
-    if (!kevy_scan_matches(scan->options.pattern, name))
+    if (!kevy_glob_match(scan->options.pattern, name, false))
         return;
     kevy_scan_page_add(&scan->page, name);
     if (!scan->options.names_only)

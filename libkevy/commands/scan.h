@@ -25,9 +25,6 @@ enum kevy_status kevy_scan_parse_options(struct kevy_call *call, size_t first,
                                          enum kevy_type scanned,
                                          struct kevy_scan_options *options_out);
 
-/* As a glob, but a lone star also matches the empty name. */
-bool kevy_scan_matches(struct kevy_bytes pattern, struct kevy_bytes name);
-
 void kevy_scan_page_add(struct kevy_scan_page *page, struct kevy_bytes element);
 
 /* Writes the page and frees it. */

@@ -37,9 +37,11 @@ static enum kevy_status plan_whole(struct kevy_split *split, struct kevy_split_p
 static enum kevy_status plan_everywhere(struct kevy_split *split, const struct kevy_bytes *argv,
                                         size_t argc, unsigned shard_count)
 {
-    for (unsigned shard = 0; shard < shard_count; shard++)
+    split->shards = 0;
+    for (unsigned shard = 0; shard < shard_count; shard++) {
         split->parts[shard] = (struct kevy_split_part){ shard, argv, argc };
-    split->shards = UINT64_MAX >> (KEVY_MAX_SHARDS - shard_count);
+        split->shards |= (uint64_t)1 << shard;
+    }
     split->part_count = shard_count;
     split->needs_merge = true;
     split->part_of_key.len = 0;

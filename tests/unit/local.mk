@@ -6,6 +6,7 @@ LDADD = %D%/libmain.a $(LIBKEVY) $(CHECK_LIBS)
 UNIT_TESTS =
 include %D%/base/local.mk
 include %D%/cli/local.mk
+include %D%/commands/local.mk
 include %D%/config/local.mk
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)

@@ -1,0 +1,54 @@
+"""Reads all of a server's data."""
+
+from dataclasses import dataclass
+
+from differential.checks import close_in_time
+from differential.stream import abridged
+
+READERS = {
+    "string": lambda key: ["GET", key],
+    "hash": lambda key: ["HGETALL", key],
+}
+
+
+@dataclass
+class Entry:
+    type: str
+    value: object
+    deadline_ms: int
+
+
+def scan_all(client):
+    keys, cursor = [], 0
+    while cursor != b"0":
+        cursor, page = client("SCAN", cursor, "COUNT", 100)
+        keys += page
+    return keys
+
+
+def dump(server):
+    """Every entry, by database and key."""
+    entries = {}
+    with server.client(protocol=3) as client:
+        for database in range(16):
+            client("SELECT", database)
+            size, keys = client("DBSIZE"), scan_all(client)
+            assert size == len(keys)
+            types = client.pipeline(["TYPE", key] for key in keys)
+            values = client.pipeline(READERS[kind](key) for kind, key in zip(types, keys))
+            deadlines = client.pipeline(["PEXPIRETIME", key] for key in keys)
+            for key, *facts in zip(keys, types, values, deadlines):
+                entries[database, key] = Entry(*facts)
+    return entries
+
+
+def differences(ours, theirs):
+    def agree(left, right):
+        same_data = left and right and (left.type, left.value) == (right.type, right.value)
+        return same_data and close_in_time(left.deadline_ms, right.deadline_ms)
+
+    return [
+        f"{abridged(name)}: {abridged(ours.get(name))} for {abridged(theirs.get(name))}"
+        for name in sorted(ours.keys() | theirs.keys())
+        if not agree(ours.get(name), theirs.get(name))
+    ]

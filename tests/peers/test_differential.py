@@ -1,0 +1,127 @@
+"""kevy answers random command streams as Valkey 9 does, and keeps the same data.
+
+For a longer search: DIFFERENTIAL_SEEDS=100 make check-peers PYTEST_FLAGS='-k differential'
+"""
+
+import os
+from itertools import takewhile
+
+import pytest
+
+from differential.dump import differences, dump
+from differential.generators import GENERATORS
+from differential.stream import Stream
+
+SEEDS = range(int(os.environ.get("DIFFERENTIAL_SEEDS", 2)))
+COMMANDS_PER_ROUND = 2500
+
+
+def data_commands(client):
+    categories = ("read", "write")
+    lists = client.pipeline(["COMMAND", "LIST", "FILTERBY", "ACLCAT", name] for name in categories)
+    return {name.decode() for names in lists for name in names}
+
+
+def info_lines(client, name):
+    """Unparsed, since Python has no set of maps."""
+    client.send_all([["COMMAND", "INFO", name, "unknown"], ["PING"]])
+    return list(takewhile(lambda line: line != b"+PONG\r\n", client.input))
+
+
+def test_every_data_command_has_a_generator(client):
+    assert data_commands(client) == set(GENERATORS)
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_replies_and_data_are_valkeys(start_server, valkey, seed, shards):
+    server = start_server(shards=shards)
+    stream = Stream(f"{seed}/{shards}")
+
+    def run_round():
+        stream.compare(server.client(), valkey.client(), COMMANDS_PER_ROUND)
+
+    def compare_data():
+        assert not differences(dump(server), dump(valkey))
+
+    def crash():
+        server.kill()
+        server.start()
+
+    def save():
+        assert server.client()("SAVE") == "OK"
+
+    # Too rare in the stream to count on, since they undo its work.
+    def flush_one():
+        stream.compare_batch(server.client(), valkey.client(), ["flushdb"] * 10)
+
+    def flush_all():
+        stream.compare_batch(server.client(), valkey.client(), ["flushall"] * 10)
+
+    from_the_log = [run_round, compare_data, crash, compare_data]
+    from_a_snapshot = [run_round, save, server.restart, compare_data]
+    from_both = [run_round, save, run_round, crash, compare_data]
+    while_loading = [crash, run_round, save, server.restart, run_round, compare_data]
+    flushed = [flush_one, crash, compare_data, save, flush_all, run_round, crash, compare_data]
+    for action in from_the_log + from_a_snapshot + from_both + while_loading + flushed:
+        print(action.__name__)
+        action()
+    assert stream.succeeded >= set(GENERATORS)
+
+
+def test_the_streams_reach_the_large_forms_of_each_type(start_peer):
+    first, second = start_peer(), start_peer()
+    stream, entries = Stream("sizes"), []
+    for _ in range(4):
+        stream.compare(first.client(), second.client(), COMMANDS_PER_ROUND)
+        entries += dump(first).values()
+
+    strings = [entry.value for entry in entries if entry.type == "string"]
+    hashes = [entry.value for entry in entries if entry.type == "hash"]
+    assert max(map(len, strings)) > 64 * 1024
+    assert min(map(len, hashes)) < 10 and max(map(len, hashes)) > 2000
+    assert max(len(name) for fields in hashes for name in fields) > 2048
+
+
+@pytest.mark.parametrize("protocol", [2, 3])
+def test_commands_are_described_as_valkey_describes_them(server, valkey, protocol):
+    ours, theirs = server.client(protocol), valkey.client(protocol)
+    without_tips = {"get", "setex", "incrby", "expire", "hset", "hdel", "hlen", "type"}
+
+    for name in without_tips:
+        assert info_lines(ours, name) == info_lines(theirs, name)
+    for name in GENERATORS:
+        for count in range(6):
+            # Valkey reads SET's options for its key flags; kevy gives the most that it may do.
+            subcommand = "GETKEYS" if name == "set" else "GETKEYSANDFLAGS"
+            request = ["COMMAND", subcommand, name, *range(count)]
+            assert ours.raw(*request) == theirs.raw(*request), request
+
+
+def test_data_commands_have_valkeys_arity_flags_keys_and_categories(client, valkey):
+    ours, theirs = (each("COMMAND", "INFO", *GENERATORS) for each in (client, valkey.client()))
+    assert [info[:7] for info in ours] == [info[:7] for info in theirs]
+
+
+@pytest.mark.parametrize(
+    "request_words",
+    [
+        ["nope"],
+        [""],
+        ["no\r\npe", "a\nb", "", b"c\0d"],
+        ["x" * 200, "a" * 100, "b" * 100, "c"],
+        ["nope", "a" * 124, "bbb", "c"],
+        ["nope", *[""] * 60],
+        ["command|count"],
+        ["Command", "y" * 200],
+        ["COMMAND", "COUNT", "extra"],
+        ["COMMAND", "GETKEYS"],
+        ["COMMAND", "GETKEYS", "nope", "key"],
+        ["COMMAND", "GETKEYS", "command", "nope"],
+        ["COMMAND", "LIST", "FILTERBY", "PATTERN"],
+        ["COMMAND", "LIST", "FILTERBY", "COLOUR", "red"],
+        ["CONFIG"],
+    ],
+)
+def test_a_wrong_request_is_refused_in_valkeys_words(client, valkey, request_words):
+    assert client.raw(*request_words) == valkey.client().raw(*request_words)

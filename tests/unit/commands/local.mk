@@ -1,0 +1,6 @@
+UNIT_TESTS += \
+	%D%/call_test \
+	%D%/deadline_test \
+	%D%/floats_test \
+	%D%/registry_test \
+	%D%/split_test
