@@ -8,5 +8,6 @@ include %D%/base/local.mk
 include %D%/cli/local.mk
 include %D%/commands/local.mk
 include %D%/config/local.mk
+include %D%/engine/local.mk
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)

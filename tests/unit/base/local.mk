@@ -1,2 +1,3 @@
 UNIT_TESTS += %D%/glob_test
 UNIT_TESTS += %D%/heap_test
+EXTRA_DIST += %D%/names.h %D%/seeded.h
