@@ -13,7 +13,7 @@
 #define KEVY_MAX_ARGUMENTS (64 * KEVY_MIB)
 
 /* Of a random sample with repeats, such as HRANDFIELD's with a negative count. */
-#define KEVY_MAX_SAMPLE_PICKS (4 * KEVY_MIB)
+#define KEVY_MAX_SAMPLE_PICKS KEVY_MIB
 #define KEVY_MAX_SAMPLE_BYTES (128 * KEVY_MIB)
 
 /* Until a connection has given its password. */
