@@ -77,5 +77,8 @@ int main(int argc, char **argv)
 
     if (status != KEVY_OK)
         shard_fail(&shard, status, error.message);
+#ifdef __SANITIZE_ADDRESS__
+    kevy_engine_free(shard.engine); /* the leak check cannot follow pointers through slabs */
+#endif
     return EXIT_SUCCESS;
 }
