@@ -77,7 +77,7 @@ static enum wait forward(struct connection *connection, const struct kevy_regist
         connection->needed_shards = split->shards;
         return WAIT_SHARDS;
     }
-    if (!links_send(connection, command))
+    if (!links_send(connection, command, split))
         return refuse(connection, "OOM", "out of memory", did_not_run);
     return WAIT_NONE;
 }
@@ -89,7 +89,8 @@ static enum wait take_request(struct connection *connection)
     const struct kevy_registered *found =
         kevy_registry_match(connection->router->registry, parsed->argv, parsed->argc);
 
-    if (queue_is_full(&connection->queue))
+    connection->router->last_command = found;
+    if (queue_room(&connection->queue) == 0)
         return WAIT_REPLIES;
     if (connection_is_over_limit(connection))
         return WAIT_READER;
@@ -100,31 +101,94 @@ static enum wait take_request(struct connection *connection)
     return found->of_host ? run_here(connection, found->command) : forward(connection, found);
 }
 
-size_t dispatch_input(struct connection *connection, struct kevy_bytes input)
+/* How many requests can go out with no check but their shard's. */
+static size_t plain_allowance(struct connection *connection)
+{
+    size_t room = queue_room(&connection->queue);
+
+    if (connection_is_stranger(connection) || connection_is_over_limit(connection) ||
+        connection->router->board->failing_logs != 0 || connection->progress.arguments_left > 0)
+        return 0;
+    return queue_prepare(&connection->queue, room) ? room : 0;
+}
+
+/* The short way, for a run of small requests with one key each that nothing keeps from their
+ * shards. Returns their bytes. Whatever it stops at is take_next()'s. */
+KEVY_HOT_LOOP static size_t forward_plain(struct connection *connection, struct kevy_bytes input)
 {
     struct router *router = connection->router;
-    struct kevy_parsed *parsed = &router->parsed;
+    const struct kevy_registered *found = NULL;
+    struct kevy_bytes name = { NULL, SIZE_MAX };
+    struct kevy_bytes argv[KEVY_SMALL_ARGUMENTS];
+    struct kevy_split_part whole = { .argv = argv };
+    struct kevy_bytes rest = input;
+
+    for (size_t left = plain_allowance(connection); left > 0; left--) {
+        size_t len = kevy_parse_small(rest, argv, &whole.argc, &router->parsed);
+
+        if (len == 0)
+            break;
+        if (!kevy_bytes_equal(argv[0], name)) {
+            name = argv[0];
+            found = kevy_registry_match(router->registry, argv, 1);
+            if (found == NULL || found->of_host || !kevy_command_has_one_key(found->command))
+                break;
+        }
+        if (!kevy_command_takes(found->command, whole.argc))
+            break;
+        whole.shard = kevy_shard_of_key(argv[found->command->keys.first], router->shard_count);
+        if (!link_can_take(router, whole.shard) || !links_send_whole(connection, found, &whole))
+            break;
+        rest = kevy_bytes_after(rest, len);
+        router->figures->commands++;
+    }
+    return input.len - rest.len;
+}
+
+/* Returns the bytes of the request, or zero if it is incomplete or must wait. */
+static size_t take_next(struct connection *connection, struct kevy_bytes input)
+{
+    struct kevy_parsed *parsed = &connection->router->parsed;
+    enum kevy_parse result = kevy_parse_request(&connection->progress, input,
+                                                connection_is_stranger(connection), parsed);
+
+    if (result == KEVY_PARSE_ERROR) {
+        refuse(connection, "ERR Protocol error:", parsed->error.message, "");
+        connection->is_finishing = true;
+    }
+    if (result != KEVY_PARSE_DONE)
+        return 0;
+    enum wait wait = parsed->argc > 0 ? take_request(connection) : WAIT_NONE;
+
+    if (wait != WAIT_NONE) {
+        connection_park(connection, wait);
+        return 0;
+    }
+    connection->router->figures->commands++;
+    return parsed->request_bytes;
+}
+
+/* Trying it in vain costs a second parse, and a pipeline tends to repeat its command. */
+static bool is_worth_short_way(const struct connection *connection)
+{
+    const struct kevy_registered *last = connection->router->last_command;
+
+    return last == NULL || kevy_command_has_one_key(last->command);
+}
+
+size_t dispatch_input(struct connection *connection, struct kevy_bytes input)
+{
     size_t used = 0;
 
+    connection->router->last_command = NULL;
     while (used < input.len && connection->wait == WAIT_NONE && !connection->is_finishing) {
-        enum kevy_parse result =
-            kevy_parse_request(&connection->progress, kevy_bytes_after(input, used),
-                               connection_is_stranger(connection), parsed);
+        if (is_worth_short_way(connection))
+            used += forward_plain(connection, kevy_bytes_after(input, used));
+        size_t len = used < input.len ? take_next(connection, kevy_bytes_after(input, used)) : 0;
 
-        if (result == KEVY_PARSE_ERROR) {
-            refuse(connection, "ERR Protocol error:", parsed->error.message, "");
-            connection->is_finishing = true;
-        }
-        if (result != KEVY_PARSE_DONE)
+        if (len == 0)
             break;
-        enum wait wait = parsed->argc > 0 ? take_request(connection) : WAIT_NONE;
-
-        if (wait != WAIT_NONE) {
-            connection_park(connection, wait);
-            break;
-        }
-        used += parsed->request_bytes;
-        router->figures->commands++;
+        used += len;
     }
     return used;
 }

@@ -1,7 +1,8 @@
 #include "kevy-router/link.h"
 
+#include <stdlib.h>
+
 #include "engine/request.h"
-#include "kevy-router/watch.h"
 
 /* Whatever a connection's limit is, replies that are already on their way may pass it this far. */
 enum { OUTPUT_LIMIT_SLACK = 8 };
@@ -42,85 +43,114 @@ void links_refresh(struct router *router)
     router->down_shards |= router->lost_shards;
 }
 
-static bool push_part(struct router *router, struct kevy_request *request,
-                      const struct kevy_split_part *part)
+KEVY_RARE static bool push_spilled(struct shm_ring *ring, const struct kevy_request *request,
+                                   uint32_t note)
 {
-    struct shm_ring *ring = &router->requests[part->shard];
-    struct kevy_buffer bytes = kevy_buffer_over(shm_ring_draft(ring), shm_ring_inline_max(ring));
-    uint32_t note = router->turn_places | (request->shards != 0 ? SHM_SHARED_WRITE : 0);
+    size_t size = kevy_request_size(request);
+    char *bytes = malloc(size);
 
-    request->argv = part->argv;
-    request->argc = part->argc;
-    kevy_request_encode(request, &bytes);
-    bool is_pushed =
-        !bytes.failed &&
-        kevy_buffer_reserve(&router->links[part->shard].awaited, sizeof(struct awaited)) != NULL &&
-        shm_ring_push(ring, bytes.data, bytes.len, note, 0) == SHM_OK;
+    if (bytes == NULL)
+        return false;
+    kevy_request_encode(request, bytes);
+    bool is_pushed = shm_ring_push(ring, bytes, size, note, 0) == SHM_OK;
 
-    if (!bytes.borrowed)
-        kevy_buffer_free(&bytes);
+    free(bytes);
     return is_pushed;
 }
 
-static bool push_parts(struct connection *connection, const struct kevy_registered *command,
-                       size_t *first_slot_out)
+/* Adds a part to its ring, and makes sure of the memory to await its reply. */
+static bool push(struct router *router, unsigned shard, const struct kevy_request *request)
 {
-    struct router *router = connection->router;
-    const struct kevy_split *split = &router->split;
-    bool is_shared = split->part_count > 1 && (command->command->flags & KEVY_CMD_WRITE) != 0;
-    struct kevy_request request = { .command = command,
-                                    .db = connection->db,
-                                    .resp3 = connection->resp3,
-                                    .shards = is_shared ? split->shards : 0 };
-    uint64_t cursors[KEVY_MAX_SHARDS];
-    size_t pushed = 0;
+    struct shm_ring *ring = &router->requests[shard];
+    uint32_t note = router->turn_places | (request->shards != 0 ? SHM_SHARED_WRITE : 0);
+    size_t size = kevy_request_size(request);
+    char *draft = shm_ring_draft(ring);
 
-    for (; pushed < split->part_count; pushed++) {
-        cursors[pushed] = router->requests[split->parts[pushed].shard].cursor;
-        if (!push_part(router, &request, &split->parts[pushed]))
-            break;
-    }
-    if (pushed == split->part_count && queue_reserve(connection, command, split, first_slot_out))
-        return true;
-    for (size_t i = 0; i < pushed; i++)
-        router->requests[split->parts[i].shard].cursor = cursors[i];
-    return false;
+    if (kevy_buffer_reserve(&router->links[shard].awaited, sizeof(struct awaited)) == NULL)
+        return false;
+    if (size > shm_ring_inline_max(ring))
+        return push_spilled(ring, request, note);
+    shm_ring_push(ring, draft, size, note, 0);
+    kevy_request_encode(request, draft);
+    return true;
 }
 
-bool links_send(struct connection *connection, const struct kevy_registered *command)
+static void await(struct connection *connection, unsigned shard, bool is_write)
+{
+    struct kevy_buffer *list = &connection->router->links[shard].awaited;
+    struct awaited *awaited = (struct awaited *)(void *)(list->data + list->len);
+
+    list->len += sizeof *awaited;
+    connection->awaited_count++;
+    *awaited = (struct awaited){ connection, queue_expect(&connection->queue, shard, is_write) };
+}
+
+static struct kevy_request request_of(const struct connection *connection,
+                                      const struct kevy_registered *command,
+                                      const struct kevy_split_part *part)
+{
+    return (struct kevy_request){ .command = command,
+                                  .argv = part->argv,
+                                  .argc = part->argc,
+                                  .db = connection->db,
+                                  .resp3 = connection->resp3 };
+}
+
+bool links_send_whole(struct connection *connection, const struct kevy_registered *command,
+                      const struct kevy_split_part *whole)
+{
+    struct kevy_request request = request_of(connection, command, whole);
+
+    if (!push(connection->router, whole->shard, &request))
+        return false;
+    await(connection, whole->shard, command->command->flags & KEVY_CMD_WRITE);
+    connection->router->turn_places++;
+    return true;
+}
+
+static bool push_parts(struct connection *connection, const struct kevy_registered *command,
+                       const struct kevy_split *split, uint64_t shared_with)
 {
     struct router *router = connection->router;
-    const struct kevy_split *split = &router->split;
-    size_t slot;
+    uint64_t cursors[KEVY_MAX_SHARDS];
 
-    if (!push_parts(connection, command, &slot))
-        return false;
     for (size_t i = 0; i < split->part_count; i++) {
-        struct kevy_buffer *list = &router->links[split->parts[i].shard].awaited;
+        struct kevy_request request = request_of(connection, command, &split->parts[i]);
 
-        *(struct awaited *)(void *)(list->data + list->len) =
-            (struct awaited){ connection, slot + i };
-        list->len += sizeof(struct awaited);
+        request.shards = shared_with;
+        cursors[i] = router->requests[split->parts[i].shard].cursor;
+        if (push(router, split->parts[i].shard, &request))
+            continue;
+        for (size_t pushed = 0; pushed < i; pushed++)
+            router->requests[split->parts[pushed].shard].cursor = cursors[pushed];
+        return false;
     }
-    connection->awaited_count += split->part_count;
-    router->turn_places++;
-    watch_start(router);
+    return true;
+}
+
+KEVY_HOT_LOOP bool links_send(struct connection *connection, const struct kevy_registered *command,
+                              const struct kevy_split *split)
+{
+    bool is_write = command->command->flags & KEVY_CMD_WRITE;
+
+    if (!queue_prepare(&connection->queue, 1 + split->part_count) ||
+        !push_parts(connection, command, split,
+                    is_write && split->part_count > 1 ? split->shards : 0))
+        return false;
+    if (split->needs_merge)
+        queue_expect_merge(connection, command, split);
+    for (size_t i = 0; i < split->part_count; i++)
+        await(connection, split->parts[i].shard, is_write);
+    connection->router->turn_places++;
     return true;
 }
 
 /* The connection, if it still wants the reply. */
-static struct connection *settle(struct awaited *awaited)
+static struct connection *settle(struct connection *connection)
 {
-    struct connection *connection = awaited->connection;
-
-    awaited->connection = NULL;
     if (connection == NULL)
         return NULL;
     connection->awaited_count--;
-    if (connection->fd >= 0 &&
-        connection_unsent_bytes(connection) / OUTPUT_LIMIT_SLACK >
-            (size_t)connection->router->settings.values.client_output_limit_bytes)
-        connection_cut_off(connection, "its unsent replies are far past client_output_limit");
     connection_touch(connection);
     return connection->fd >= 0 ? connection : NULL;
 }
@@ -130,38 +160,59 @@ void link_give_up(struct link *link, const char *cause)
     struct awaited *awaited = KEVY_ITEMS(&link->awaited, struct awaited);
 
     for (size_t i = link->awaited_done; i < KEVY_ITEM_COUNT(&link->awaited, struct awaited); i++) {
-        struct connection *connection = settle(&awaited[i]);
+        struct connection *connection = settle(awaited[i].connection);
 
+        awaited[i].connection = NULL;
         if (connection != NULL)
             queue_give_up(connection, awaited[i].slot, cause);
     }
 }
 
-static void deliver(struct router *router, struct link *link, const struct shm_message *reply)
+KEVY_HOT_LOOP static void lend_replies(struct router *router, struct link *link)
 {
-    if (link->awaited_done == KEVY_ITEM_COUNT(&link->awaited, struct awaited))
-        router_fail(router, "a shard sent a reply that nobody awaits");
-    struct awaited *awaited = KEVY_ITEMS(&link->awaited, struct awaited) + link->awaited_done++;
-    struct connection *connection = settle(awaited);
-
-    if (connection != NULL)
-        queue_deliver(connection, awaited->slot, reply);
-}
-
-static void drain(struct router *router, unsigned shard)
-{
-    struct link *link = &router->links[shard];
-    bool was_crowded = link->replies.limit - link->replies.cursor > link->replies.size / 2;
+    const struct awaited *awaited = KEVY_ITEMS(&link->awaited, struct awaited);
+    size_t count = KEVY_ITEM_COUNT(&link->awaited, struct awaited);
+    size_t done = link->awaited_done;
     struct shm_message reply;
     enum shm_status status;
 
     while ((status = shm_ring_peek(&link->replies, &reply)) == SHM_OK) {
-        if (reply.position >= router->first_position)
-            deliver(router, link, &reply);
         link->replies.cursor = reply.end;
+        if (reply.position < router->first_position)
+            continue;
+        if (done == count)
+            router_fail(router, "a shard sent a reply that nobody awaits");
+        struct awaited next = awaited[done++];
+
+        if (settle(next.connection) != NULL)
+            queue_lend(&next.connection->queue, next.slot, &reply);
     }
     if (status != SHM_AGAIN)
         router_fail(router, "cannot read a shard's reply");
+    link->awaited_done = done;
+}
+
+static void take_lent_replies(struct router *router)
+{
+    size_t limit = (size_t)router->settings.values.client_output_limit_bytes;
+    struct connection *connection;
+
+    TAILQ_FOREACH(connection, &router->touched, touched_link) {
+        if (connection->queue.lent_count == 0)
+            continue;
+        if (connection_unsent_bytes(connection) / OUTPUT_LIMIT_SLACK > limit)
+            connection_cut_off(connection, "its unsent replies are far past client_output_limit");
+        else
+            queue_advance(connection, NULL);
+    }
+}
+
+static void release_replies(struct router *router, unsigned shard)
+{
+    struct link *link = &router->links[shard];
+    bool was_crowded =
+        link->replies.cursor - link->replies.cursors->released > link->replies.size / 2;
+
     shm_ring_release(&link->replies);
     if (link->awaited_done * 2 >= KEVY_ITEM_COUNT(&link->awaited, struct awaited)) {
         kevy_buffer_drop(&link->awaited, link->awaited_done * sizeof(struct awaited));
@@ -200,7 +251,8 @@ static void release_held(struct router *router)
     for (struct connection *connection = NULL; connection != last;) {
         connection = next;
         next = TAILQ_NEXT(connection, held_link);
-        queue_advance(connection, NULL);
+        if (connection->fd >= 0)
+            queue_advance(connection, NULL);
     }
 }
 
@@ -217,7 +269,10 @@ void links_collect(struct router *router)
         return;
     if (read_marks(router))
         release_held(router);
-    for (; answered != 0; answered &= answered - 1)
-        drain(router, (unsigned)__builtin_ctzll(answered));
+    for (uint64_t rest = answered; rest != 0; rest &= rest - 1)
+        lend_replies(router, &router->links[__builtin_ctzll(rest)]);
+    take_lent_replies(router);
+    for (uint64_t rest = answered; rest != 0; rest &= rest - 1)
+        release_replies(router, (unsigned)__builtin_ctzll(rest));
     router->has_worked |= !TAILQ_EMPTY(&router->touched);
 }

@@ -8,20 +8,28 @@ bool links_open(struct router *router);
 /* Updates `down_shards` and `lost_shards`. */
 void links_refresh(struct router *router);
 
-/* Whether all these shards are up and have room for a request. */
+/* Whether the shard is up and has room for a request. */
+static inline bool link_can_take(struct router *router, unsigned shard)
+{
+    return (router->down_shards >> shard & 1) == 0 && shm_ring_has_room(&router->requests[shard]);
+}
+
 static inline bool links_can_take(struct router *router, uint64_t shards)
 {
-    if (shards & router->down_shards)
-        return false;
     for (; shards != 0; shards &= shards - 1) {
-        if (!shm_ring_has_room(&router->requests[__builtin_ctzll(shards)]))
+        if (!link_can_take(router, (unsigned)__builtin_ctzll(shards)))
             return false;
     }
     return true;
 }
 
-/* Adds every part of the router's planned request to the turn, or none and returns false. */
-bool links_send(struct connection *connection, const struct kevy_registered *command);
+/* Adds every part of a request to the turn, or, without memory, none and returns false. */
+bool links_send(struct connection *connection, const struct kevy_registered *command,
+                const struct kevy_split *split);
+
+/* The same for a request in one part that needs no merge, and has a slot prepared. */
+bool links_send_whole(struct connection *connection, const struct kevy_registered *command,
+                      const struct kevy_split_part *whole);
 
 /* Hands the replies that are in, and those that the marks have freed, to their connections. */
 void links_collect(struct router *router);

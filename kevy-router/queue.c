@@ -8,27 +8,26 @@
 
 enum { SMALLEST_WINDOW = 32, WINDOW_BITS_MAX = 6 };
 
-static struct slot *slots_of(const struct queue *queue)
+static struct kevy_bytes bytes_of(const struct queue *queue, const struct slot *slot)
 {
-    return KEVY_ITEMS(&queue->slots, struct slot);
-}
-
-static struct kevy_bytes stashed(const struct queue *queue, const struct slot *slot)
-{
+    if (slot->facts.state == SLOT_LENT)
+        return (struct kevy_bytes){ slot->data, slot->len };
     return (struct kevy_bytes){ kevy_buffer_bytes(&queue->stash).data + slot->offset, slot->len };
 }
 
 static void stash(struct queue *queue, struct slot *slot, struct kevy_bytes bytes)
 {
+    slot->facts.state = SLOT_STASHED;
     slot->offset = queue->stash.len;
     kevy_buffer_append(&queue->stash, bytes);
     slot->len = queue->stash.len - slot->offset;
 }
 
-bool queue_is_full(const struct queue *queue)
+size_t queue_room(const struct queue *queue)
 {
-    return queue_length(queue) >= (size_t)SMALLEST_WINDOW << queue->window_bits ||
-           queue->stash.len > WINDOW_BYTES;
+    size_t window = (size_t)SMALLEST_WINDOW << queue->window_bits;
+
+    return queue->window_bytes > WINDOW_BYTES ? 0 : window - kevy_min(window, queue_length(queue));
 }
 
 void queue_free(struct queue *queue)
@@ -37,33 +36,22 @@ void queue_free(struct queue *queue)
     kevy_buffer_free(&queue->stash);
 }
 
-bool queue_reserve(struct connection *connection, const struct kevy_registered *command,
-                   const struct kevy_split *split, size_t *first_part_out)
+void queue_expect_merge(struct connection *connection, const struct kevy_registered *command,
+                        const struct kevy_split *split)
 {
     struct queue *queue = &connection->queue;
-    size_t count = split->part_count + split->needs_merge;
-    struct slot *slot = kevy_buffer_extend(&queue->slots, count * sizeof *slot);
+    struct slot *slot = queue_slots(queue) + queue_expect(queue, 0, false);
 
-    if (slot == NULL)
-        return false;
-    if (split->needs_merge) {
-        *slot = (struct slot){ .state = SLOT_ARRIVED,
-                               .part_count = (uint16_t)split->part_count,
-                               .command_id = command->id,
-                               .resp3 = connection->resp3 };
-        stash(queue, slot++, kevy_buffer_bytes(&split->part_of_key));
-    }
-    *first_part_out = (size_t)(slot - slots_of(queue));
-    for (size_t i = 0; i < split->part_count; i++)
-        slot[i] = (struct slot){ .shard = (uint8_t)split->parts[i].shard,
-                                 .is_write = command->command->flags & KEVY_CMD_WRITE };
-    return !queue->stash.failed;
+    slot->facts.part_count = (uint16_t)split->part_count;
+    slot->facts.command_id = command->id;
+    slot->facts.resp3 = connection->resp3;
+    stash(queue, slot, kevy_buffer_bytes(&split->part_of_key));
 }
 
 struct kevy_reply queue_begin_local(struct connection *connection)
 {
     struct queue *queue = &connection->queue;
-    struct slot slot = { .state = SLOT_ARRIVED, .offset = queue->stash.len };
+    struct slot slot = { .facts.state = SLOT_STASHED, .offset = queue->stash.len };
 
     if (queue_is_empty(queue))
         return (struct kevy_reply){ &connection->output, connection->resp3 };
@@ -76,16 +64,17 @@ void queue_end_local(struct connection *connection)
     struct queue *queue = &connection->queue;
 
     if (!queue_is_empty(queue) && !queue->slots.failed) {
-        struct slot *last = slots_of(queue) + queue_length(queue) - 1;
+        struct slot *last = queue_slots(queue) + queue_length(queue) - 1;
 
         last->len = queue->stash.len - last->offset;
+        queue->window_bytes += last->len;
     }
     connection_touch(connection);
 }
 
 static bool is_acknowledged(const struct router *router, const struct slot *slot)
 {
-    return !slot->is_write || slot->position <= router->links[slot->shard].acknowledged;
+    return !slot->facts.is_write || slot->position <= router->links[slot->facts.shard].acknowledged;
 }
 
 static void send_uncertain(struct kevy_buffer *out, const char *cause)
@@ -98,47 +87,89 @@ static void send_merged(struct connection *connection, const struct slot *head)
 {
     struct router *router = connection->router;
     struct kevy_bytes parts[KEVY_MAX_SHARDS];
-    struct kevy_reply reply = { &connection->output, head->resp3 };
+    struct kevy_reply reply = { &connection->output, head->facts.resp3 };
     struct kevy_merge merge = {
         .parts = parts,
-        .part_count = head->part_count,
-        .part_of_key = (const uint8_t *)stashed(&connection->queue, head).data,
+        .part_count = head->facts.part_count,
+        .part_of_key = (const uint8_t *)bytes_of(&connection->queue, head).data,
         .key_count = head->len,
         .reply = &reply,
         .random_state = &router->random_state,
     };
 
-    for (size_t i = 0; i < head->part_count; i++)
-        parts[i] = stashed(&connection->queue, head + 1 + i);
-    kevy_split_merge(kevy_registry_at(router->registry, head->command_id)->command, &merge);
+    for (size_t i = 0; i < head->facts.part_count; i++)
+        parts[i] = bytes_of(&connection->queue, head + 1 + i);
+    kevy_split_merge(kevy_registry_at(router->registry, head->facts.command_id)->command, &merge);
 }
 
 enum outcome { SENT, INCOMPLETE, HELD };
 
 /* Sends the reply of the request whose slots start at `head`, if it can. */
-static inline enum outcome send_request(struct connection *connection, const struct slot *head,
-                                        const char *cause)
+KEVY_RARE static enum outcome send_request(struct connection *connection, const struct slot *head,
+                                           const char *cause)
 {
     const struct slot *sent = head;
+    size_t lent_count = 0;
     bool is_held = false;
 
-    for (const struct slot *slot = head; slot <= head + head->part_count; slot++) {
-        if (slot->state == SLOT_AWAITED)
+    for (const struct slot *slot = head; slot <= head + head->facts.part_count; slot++) {
+        if (slot->facts.state == SLOT_AWAITED)
             return INCOMPLETE;
-        if (slot->state == SLOT_GIVEN_UP)
+        if (slot->facts.state == SLOT_GIVEN_UP)
             sent = slot;
-        is_held |= !is_acknowledged(connection->router, slot);
+        else
+            is_held |= !is_acknowledged(connection->router, slot);
+        lent_count += slot->facts.state == SLOT_LENT;
     }
-    is_held &= sent->state != SLOT_GIVEN_UP;
+    is_held &= sent->facts.state != SLOT_GIVEN_UP;
     if (is_held && cause == NULL)
         return HELD;
     if (is_held)
         send_uncertain(&connection->output, cause);
-    else if (sent->part_count > 0)
+    else if (sent->facts.part_count > 0)
         send_merged(connection, head);
     else
-        kevy_buffer_append(&connection->output, stashed(&connection->queue, sent));
+        kevy_buffer_append(&connection->output, bytes_of(&connection->queue, sent));
+    connection->queue.lent_count -= lent_count;
     return SENT;
+}
+
+/* A lent slot at the front is a whole reply, since the parts of a merge follow a stashed one. */
+KEVY_HOT_LOOP static enum outcome send_in_order(struct connection *connection, const char *cause)
+{
+    struct queue *queue = &connection->queue;
+    const struct router *router = connection->router;
+    const struct slot *slots = queue_slots(queue);
+    size_t next = queue->next;
+    size_t end = queue->stash.failed ? next : queue_length(queue);
+    enum outcome outcome = SENT;
+
+    while (next < end) {
+        const struct slot *head = &slots[next];
+
+        if (head->facts.state == SLOT_LENT && is_acknowledged(router, head)) {
+            kevy_buffer_append(&connection->output, (struct kevy_bytes){ head->data, head->len });
+            queue->lent_count--;
+            next++;
+            continue;
+        }
+        outcome = send_request(connection, head, cause);
+        if (outcome != SENT)
+            break;
+        next += 1 + head->facts.part_count;
+    }
+    queue->next = next;
+    return outcome;
+}
+
+KEVY_HOT_LOOP static void stash_lent(struct queue *queue)
+{
+    for (struct slot *slot = queue_slots(queue) + queue->next; queue->lent_count > 0; slot++) {
+        if (slot->facts.state == SLOT_LENT) {
+            stash(queue, slot, (struct kevy_bytes){ slot->data, slot->len });
+            queue->lent_count--;
+        }
+    }
 }
 
 static void set_held(struct connection *connection, bool is_held)
@@ -159,7 +190,7 @@ static void start_next_window(struct queue *queue)
     if (queue->window_bytes > WINDOW_BYTES)
         queue->window_bits = 0;
     else if (queue->window_bytes < WINDOW_BYTES / 2 && queue->window_bits < WINDOW_BITS_MAX &&
-             queue_is_full(queue))
+             queue_room(queue) == 0)
         queue->window_bits++;
     queue->window_bytes = 0;
     queue->next = 0;
@@ -171,15 +202,10 @@ void queue_advance(struct connection *connection, const char *cause)
 {
     struct queue *queue = &connection->queue;
     size_t first = queue->next;
-    enum outcome outcome = SENT;
+    enum outcome outcome = send_in_order(connection, cause);
 
-    while (queue->next < queue_length(queue) && outcome == SENT && !queue->stash.failed) {
-        const struct slot *head = slots_of(queue) + queue->next;
-
-        outcome = send_request(connection, head, cause);
-        if (outcome == SENT)
-            queue->next += 1 + head->part_count;
-    }
+    if (queue->lent_count > 0)
+        stash_lent(queue);
     if (queue->next != first)
         connection_touch(connection);
     if (queue->held_since_ms != 0 ? queue->next != first : outcome == HELD)
@@ -188,33 +214,12 @@ void queue_advance(struct connection *connection, const char *cause)
         start_next_window(queue);
 }
 
-void queue_deliver(struct connection *connection, size_t index, const struct shm_message *reply)
-{
-    struct queue *queue = &connection->queue;
-    struct slot *slot = slots_of(queue) + index;
-    struct kevy_bytes bytes = { reply->data, reply->len };
-
-    slot->state = SLOT_ARRIVED;
-    slot->position = reply->position;
-    queue->window_bytes += bytes.len;
-    connection_touch(connection);
-    if (index == queue->next && is_acknowledged(connection->router, slot)) {
-        kevy_buffer_append(&connection->output, bytes);
-        queue->next++;
-        queue_advance(connection, NULL);
-        return;
-    }
-    stash(queue, slot, bytes);
-    if (index <= queue->next + slots_of(queue)[queue->next].part_count)
-        queue_advance(connection, NULL);
-}
-
 void queue_give_up(struct connection *connection, size_t index, const char *cause)
 {
     struct queue *queue = &connection->queue;
-    struct slot *slot = slots_of(queue) + index;
+    struct slot *slot = queue_slots(queue) + index;
 
-    slot->state = SLOT_GIVEN_UP;
+    slot->facts.state = SLOT_GIVEN_UP;
     slot->offset = queue->stash.len;
     send_uncertain(&queue->stash, cause);
     slot->len = queue->stash.len - slot->offset;

@@ -1,21 +1,28 @@
 /* Puts a connection's replies, which come from several shards, back in the order of its requests.
- * Each request reserves slots, and a reply that cannot go out yet waits in the stash. Both are
- * emptied only when all have gone out, so a connection may have only a window of them. */
+ * Each request reserves slots. A reply is copied from its ring to the output if it can go out in
+ * the turn that it arrives, and otherwise to the stash. Slots and stash are emptied only when all
+ * have gone out, so a connection may have only a window of them. */
 #ifndef ROUTER_QUEUE_H
 #define ROUTER_QUEUE_H
 #include "kevy-router/router.h"
 
-enum slot_state { SLOT_AWAITED, SLOT_ARRIVED, SLOT_GIVEN_UP };
+enum slot_state { SLOT_AWAITED, SLOT_LENT, SLOT_STASHED, SLOT_GIVEN_UP };
 
 struct slot {
-    uint8_t state;
-    uint8_t shard;
-    bool is_write;
-    uint16_t part_count; /* of a merge: its parts follow, and its bytes say which has each key */
-    uint16_t command_id; /* of a merge */
-    bool resp3;          /* of a merge */
+    struct slot_facts {
+        uint8_t state;
+        uint8_t shard;
+        bool is_write;
+        bool resp3; /* of a merge */
+        uint16_t
+            part_count; /* of a merge: its parts follow, and its bytes say which has each key */
+        uint16_t command_id; /* of a merge */
+    } facts;
     uint64_t position;
-    size_t offset; /* in the stash */
+    union {
+        const char *data; /* while it is lent by the ring */
+        size_t offset;    /* in the stash */
+    };
     size_t len;
 };
 
@@ -26,6 +33,7 @@ struct queue {
     size_t next;        /* the first slot that has not gone out */
     size_t window_bits; /* it grows while replies are small, which bounds their memory */
     size_t window_bytes;
+    size_t lent_count;
     int64_t held_since_ms; /* zero unless the next reply waits for the log */
 };
 
@@ -39,23 +47,58 @@ static inline bool queue_is_empty(const struct queue *queue)
     return queue->slots.len == 0;
 }
 
-bool queue_is_full(const struct queue *queue);
+static inline struct slot *queue_slots(const struct queue *queue)
+{
+    return KEVY_ITEMS(&queue->slots, struct slot);
+}
+
+/* How many more slots the window has. */
+size_t queue_room(const struct queue *queue);
+
 void queue_free(struct queue *queue);
 
-/* Reserves the slots for a planned request, and returns that of its first part. False without
- * memory. */
-bool queue_reserve(struct connection *connection, const struct kevy_registered *command,
-                   const struct kevy_split *split, size_t *first_part_out);
+/* Makes sure of the memory for this many slots. */
+static inline bool queue_prepare(struct queue *queue, size_t count)
+{
+    return kevy_buffer_reserve(&queue->slots, count * sizeof(struct slot)) != NULL;
+}
+
+/* Takes a prepared slot for a shard's reply, and returns its number. */
+static inline size_t queue_expect(struct queue *queue, unsigned shard, bool is_write)
+{
+    size_t index = queue_length(queue);
+
+    queue->slots.len += sizeof(struct slot);
+    queue_slots(queue)[index].facts =
+        (struct slot_facts){ .shard = (uint8_t)shard, .is_write = is_write };
+    return index;
+}
+
+/* Takes a prepared slot for the merge of the parts that are expected next. */
+void queue_expect_merge(struct connection *connection, const struct kevy_registered *command,
+                        const struct kevy_split *split);
 
 /* For a reply that the router makes itself: write it between these two. */
 struct kevy_reply queue_begin_local(struct connection *connection);
 void queue_end_local(struct connection *connection);
 
-void queue_deliver(struct connection *connection, size_t slot, const struct shm_message *reply);
+/* The reply stays in its ring until the next queue_advance(). */
+static inline void queue_lend(struct queue *queue, size_t index, const struct shm_message *reply)
+{
+    struct slot *slot = queue_slots(queue) + index;
+
+    slot->facts.state = SLOT_LENT;
+    slot->position = reply->position;
+    slot->data = reply->data;
+    slot->len = reply->len;
+    queue->window_bytes += reply->len;
+    queue->lent_count++;
+}
 
 /* The slot's shard may still run the request, but the client will not wait for it. */
-void queue_give_up(struct connection *connection, size_t slot, const char *cause);
+void queue_give_up(struct connection *connection, size_t index, const char *cause);
 
-/* Sends on what the marks now allow. With a `cause`, what they do not allow gets an error. */
+/* Sends on what has arrived and the marks allow. With a `cause`, what they do not allow gets an
+ * error. */
 void queue_advance(struct connection *connection, const char *cause);
 #endif

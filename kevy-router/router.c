@@ -8,10 +8,11 @@
 #include "kevy-router/dispatch.h"
 #include "kevy-router/link.h"
 #include "kevy-router/listener.h"
+#include "kevy-router/watch.h"
 
 enum { STOP_GRACE_MS = 2000 };
 
-void router_fail(struct router *router, const char *reason)
+KEVY_RARE void router_fail(struct router *router, const char *reason)
 {
     kevy_report(&router->reporter, KEVY_ERROR, "%s", reason);
     _exit(KEVY_EXIT_FAILURE);
@@ -40,8 +41,10 @@ void router_begin_turn(struct router *router)
 
 static void commit_turn(struct router *router)
 {
-    if (router->turn_places > 0)
+    if (router->turn_places > 0) {
         shm_order_commit_turn(&router->hub, router->index, router->requests, router->turn_places);
+        watch_start(router);
+    }
     router->turn_places = 0;
     router->is_in_turn = false;
 }

@@ -61,6 +61,7 @@ struct router {
     uint32_t turn_places;
 
     /* Scratch for the request at hand. */
+    const struct kevy_registered *last_command;
     struct kevy_parsed parsed;
     struct kevy_split split;
     char input[64 * KEVY_KIB];

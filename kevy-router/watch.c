@@ -89,6 +89,7 @@ static void watch_held(struct router *router, int64_t now_ms)
 
     watch_describe_log(router, &cause);
     while (!TAILQ_EMPTY(&router->held) && !TAILQ_FIRST(&router->held)->queue.stash.failed &&
+           TAILQ_FIRST(&router->held)->fd >= 0 &&
            now_ms - TAILQ_FIRST(&router->held)->queue.held_since_ms >= ROUTER_PATIENCE_MS)
         queue_advance(TAILQ_FIRST(&router->held), cause.message);
 }

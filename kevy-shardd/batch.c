@@ -9,18 +9,17 @@ enum { REQUESTS_PER_BATCH = 2048, GROUP_REQUESTS = 32, GROUP_ARGUMENTS = 160 };
 /* Requests that are decoded together, so that their cache misses overlap. */
 struct group {
     struct kevy_request requests[GROUP_REQUESTS];
-    struct {
-        unsigned router;
+    struct source {
         uint64_t cursor;
+        unsigned router;
     } sources[GROUP_REQUESTS];
     size_t count;
-    struct kevy_bytes *arguments;
-    size_t argument_count;
+    struct kevy_argument_room room;
 };
 
-static bool peek(struct shard *shard, unsigned router, struct shm_message *message_out)
+static inline bool peek(struct shard *shard, struct shm_ring *ring, struct shm_message *message_out)
 {
-    enum shm_status status = shm_ring_peek(&shard->requests[router], message_out);
+    enum shm_status status = shm_ring_peek(ring, message_out);
 
     if (status == SHM_FAILED)
         shard_fail(shard, KEVY_NO_MEMORY, "cannot map a large request");
@@ -38,7 +37,7 @@ static bool next_router(struct shard *shard, uint64_t horizon, unsigned *router_
 
     *last_out = horizon;
     for (unsigned router = 0; router < shard->hub.layout.router_count; router++) {
-        if (!peek(shard, router, &message))
+        if (!peek(shard, &shard->requests[router], &message))
             continue;
         *last_out = kevy_min(*last_out, kevy_max(lowest, message.position) - 1);
         if (message.position < lowest) {
@@ -49,44 +48,46 @@ static bool next_router(struct shard *shard, uint64_t horizon, unsigned *router_
     return lowest <= horizon;
 }
 
-/* False if the group has no room for it. A request with many arguments makes a group of its own. */
-static bool add_request(struct shard *shard, struct group *group, unsigned router,
-                        const struct shm_message *message)
+/* Adds a router's requests up to position `last`. Returns false once the group is full. */
+KEVY_HOT_LOOP static bool add_requests(struct shard *shard, struct group *group, unsigned router,
+                                       uint64_t last)
 {
-    struct kevy_bytes bytes = { message->data, message->len };
-    struct kevy_request *request = &group->requests[group->count];
-    size_t argc = kevy_request_argc(bytes);
+    struct shm_ring *ring = &shard->requests[router];
+    struct shm_message message;
 
-    if (group->count == 0)
-        group->arguments = shard_arguments(shard, kevy_max(argc, GROUP_ARGUMENTS));
-    else if (group->count == GROUP_REQUESTS || group->argument_count + argc > GROUP_ARGUMENTS)
-        return false;
-    if (!kevy_request_decode(shard->registry, bytes, group->arguments + group->argument_count,
-                             request))
-        shard_fail(shard, KEVY_CORRUPT, "a request in a ring is malformed. Restart kevyd");
-    request->position = message->position;
-    request->time_ms = message->time_ms;
-    group->sources[group->count].router = router;
-    group->sources[group->count++].cursor = shard->requests[router].cursor;
-    group->argument_count += argc;
-    shard->requests[router].cursor = message->end;
+    while (peek(shard, ring, &message) && message.position <= last) {
+        struct kevy_request *request = &group->requests[group->count];
+        enum kevy_status status =
+            kevy_request_decode(shard->registry, (struct kevy_bytes){ message.data, message.len },
+                                group->room, request);
+
+        if (status == KEVY_CORRUPT)
+            shard_fail(shard, status, "a request in a ring is malformed. Restart kevyd");
+        if (status == KEVY_TOO_BIG && group->count == 0) /* It makes a group of its own. */
+            group->room = shard_argument_room(shard, request->argc);
+        if (status == KEVY_TOO_BIG)
+            return group->count == 0;
+        request->position = message.position;
+        request->time_ms = message.time_ms;
+        group->room.arguments += request->argc;
+        group->room.count -= request->argc;
+        group->sources[group->count] = (struct source){ ring->cursor, router };
+        ring->cursor = message.end;
+        if (++group->count == GROUP_REQUESTS)
+            return false;
+    }
     return true;
 }
 
 static void fill_group(struct shard *shard, uint64_t horizon, struct group *group)
 {
-    struct shm_message message;
     unsigned router = 0;
     uint64_t last;
 
     group->count = 0;
-    group->argument_count = 0;
-    while (next_router(shard, horizon, &router, &last)) {
-        while (peek(shard, router, &message) && message.position <= last) {
-            if (!add_request(shard, group, router, &message))
-                return;
-        }
-    }
+    group->room = shard_argument_room(shard, GROUP_ARGUMENTS);
+    while (next_router(shard, horizon, &router, &last) && add_requests(shard, group, router, last))
+        continue;
 }
 
 static void put_back_from(struct shard *shard, const struct group *group, size_t first)
@@ -109,7 +110,7 @@ static void answer(struct shard *shard, const struct kevy_request *request,
 }
 
 /* A skip is committed at once, or a death in a later request would have it run again. */
-static enum batch_end run_group(struct shard *shard, const struct group *group)
+KEVY_HOT_LOOP static enum batch_end run_group(struct shard *shard, struct group *group)
 {
     kevy_engine_prefetch(shard->engine, group->requests, group->count);
     for (size_t i = 0; i < group->count; i++) {

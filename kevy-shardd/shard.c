@@ -3,15 +3,15 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-void shard_fail(struct shard *shard, enum kevy_status status, const char *reason)
+KEVY_RARE void shard_fail(struct shard *shard, enum kevy_status status, const char *reason)
 {
     kevy_report(&shard->reporter, KEVY_ERROR, "%s", reason);
     kevy_error_set(&shard->figures->stop_reason, status, "%s", reason);
     _exit(status == KEVY_CORRUPT ? KEVY_EXIT_DAMAGED : KEVY_EXIT_FAILURE);
 }
 
-__attribute__((cold)) static void skip(struct shard *shard, const struct kevy_request *request,
-                                       struct kevy_buffer *out)
+KEVY_RARE static void skip(struct shard *shard, const struct kevy_request *request,
+                           struct kevy_buffer *out)
 {
     kevy_report(&shard->reporter, KEVY_ERROR,
                 "skipping the %s at position %" PRIu64 ", which was running at two deaths in a row",
@@ -34,10 +34,10 @@ void shard_run(struct shard *shard, const struct kevy_request *request, struct k
     shard->clock_ms = request->time_ms;
 }
 
-struct kevy_bytes *shard_arguments(struct shard *shard, size_t count)
+KEVY_RARE struct kevy_argument_room shard_argument_room(struct shard *shard, size_t count)
 {
     void *room = kevy_buffer_reserve(&shard->arguments, count * sizeof(struct kevy_bytes));
 
     shard_check(shard, room != NULL ? KEVY_OK : KEVY_NO_MEMORY);
-    return room;
+    return (struct kevy_argument_room){ room, count };
 }

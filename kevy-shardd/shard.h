@@ -44,5 +44,5 @@ static inline void shard_check(struct shard *shard, enum kevy_status status)
 void shard_run(struct shard *shard, const struct kevy_request *request, struct kevy_buffer *out);
 
 /* Room for `count` arguments, until the next call. */
-struct kevy_bytes *shard_arguments(struct shard *shard, size_t count);
+struct kevy_argument_room shard_argument_room(struct shard *shard, size_t count);
 #endif

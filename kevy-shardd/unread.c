@@ -8,10 +8,11 @@ static void run_saved(struct shard *shard, const struct kevy_frame *frame)
 {
     struct kevy_request request = { .position = frame->header.position,
                                     .time_ms = frame->header.time_ms };
-    struct kevy_bytes *argv = shard_arguments(shard, kevy_request_argc(frame->payload));
     struct kevy_buffer reply = { 0 };
+    struct kevy_argument_room room =
+        shard_argument_room(shard, frame->payload.len / sizeof(uint32_t));
 
-    if (!kevy_request_decode_stored(shard->registry, frame->payload, argv, &request))
+    if (kevy_request_decode_stored(shard->registry, frame->payload, room, &request) != KEVY_OK)
         shard_fail(shard, KEVY_CORRUPT, "a saved request is not one that this version can run");
     shard_run(shard, &request, &reply);
     kevy_buffer_free(&reply);

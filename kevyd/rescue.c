@@ -47,20 +47,30 @@ static enum shm_status take_next(struct unread *unread, struct shm_message *next
     return SHM_OK;
 }
 
+static void save_request(const struct kevy_registry *registry, const struct shm_message *message,
+                         struct kevy_rescue *rescue)
+{
+    struct kevy_frame_header facts = { .position = message->position, .time_ms = message->time_ms };
+    struct kevy_buffer stored = { 0 };
+
+    facts.shards =
+        kevy_request_store(registry, (struct kevy_bytes){ message->data, message->len }, &stored);
+    kevy_rescue_add(rescue, facts, kevy_buffer_bytes(&stored));
+    rescue->file.failed |= stored.failed;
+    kevy_buffer_free(&stored);
+}
+
 static enum kevy_status save_unread(struct unread *unread, uint64_t horizon,
                                     struct kevy_rescue *rescue, struct kevy_error *error)
 {
+    struct kevy_registry *registry = kevy_registry_new(NULL);
     struct shm_message message;
-    enum shm_status status;
+    enum shm_status status = SHM_FAILED;
 
-    while ((status = take_next(unread, &message)) == SHM_OK && message.position <= horizon) {
-        struct kevy_bytes request = { message.data, message.len };
-        struct kevy_frame_header facts = { .position = message.position,
-                                           .shards = kevy_request_shards(request),
-                                           .time_ms = message.time_ms };
-
-        kevy_rescue_add(rescue, facts, request);
-    }
+    while (registry != NULL && (status = take_next(unread, &message)) == SHM_OK &&
+           message.position <= horizon)
+        save_request(registry, &message, rescue);
+    kevy_registry_free(registry);
     KEVY_TRY(kevy_rescue_finish(rescue, error));
     if (status != SHM_OK && status != SHM_AGAIN)
         return kevy_error_set(error, KEVY_CORRUPT, "cannot read its requests");

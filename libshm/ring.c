@@ -8,9 +8,9 @@
 
 #include "libshm/hub.h"
 
-static size_t share_at(const struct shm_ring *ring, uint64_t cursor)
+static size_t share_at(struct shm_ring *ring)
 {
-    return cursor / shm_ring_share(ring) % SHM_SHARES;
+    return (size_t)(shm_ring_spilled(ring) - ring->mapped);
 }
 
 static off_t spill_offset(const struct shm_ring *ring, size_t share)
@@ -24,9 +24,9 @@ static void free_spill(const struct shm_ring *ring, size_t share)
               SHM_SPILL_BYTES_MAX);
 }
 
-bool shm_ring_spill(struct shm_ring *ring, const char *data, size_t len)
+__attribute__((noinline)) bool shm_ring_spill(struct shm_ring *ring, const char *data, size_t len)
 {
-    size_t share = share_at(ring, ring->cursor);
+    size_t share = share_at(ring);
     uint64_t stated = len;
 
     for (size_t done = 0; done < len;) {
@@ -43,27 +43,24 @@ bool shm_ring_spill(struct shm_ring *ring, const char *data, size_t len)
     return true;
 }
 
-enum shm_status shm_ring_map_spilled(struct shm_ring *ring, struct shm_message *message)
+__attribute__((noinline)) enum shm_status shm_ring_map_spilled(struct shm_ring *ring)
 {
-    size_t share = share_at(ring, ring->cursor);
-    struct shm_spilled *spilled = &ring->mapped[share];
+    struct shm_spilled *spilled = shm_ring_spilled(ring);
+    off_t offset = spill_offset(ring, share_at(ring));
     struct stat file;
     uint64_t len;
 
-    memcpy(&len, message->data, sizeof len);
-    if (spilled->data == NULL) {
-        if (len > SHM_SPILL_BYTES_MAX || fstat(ring->spill_fd, &file) != 0 ||
-            spill_offset(ring, share) + (off_t)len > file.st_size)
-            return SHM_CORRUPT;
-        void *data = mmap(NULL, len, PROT_READ, MAP_SHARED | MAP_POPULATE, ring->spill_fd,
-                          spill_offset(ring, share));
+    if (spilled->data != NULL)
+        return SHM_OK;
+    memcpy(&len, shm_ring_draft(ring), sizeof len);
+    if (len > SHM_SPILL_BYTES_MAX || fstat(ring->spill_fd, &file) != 0 ||
+        offset + (off_t)len > file.st_size)
+        return SHM_CORRUPT;
+    void *data = mmap(NULL, len, PROT_READ, MAP_SHARED | MAP_POPULATE, ring->spill_fd, offset);
 
-        if (data == MAP_FAILED)
-            return SHM_FAILED;
-        *spilled = (struct shm_spilled){ data, len, message->end };
-    }
-    message->data = spilled->data;
-    message->len = spilled->len;
+    if (data == MAP_FAILED)
+        return SHM_FAILED;
+    *spilled = (struct shm_spilled){ data, len, ring->cursor + shm_ring_share(ring) };
     return SHM_OK;
 }
 

@@ -68,7 +68,7 @@ static inline size_t shm_ring_share(const struct shm_ring *ring)
 static inline size_t shm_ring_footprint(const struct shm_ring *ring, uint32_t len)
 {
     return len == SHM_SPILLED ? shm_ring_share(ring)
-                              : sizeof(struct shm_envelope) + ((len + 7) & ~7U);
+                              : sizeof(struct shm_envelope) + (((size_t)len + 7) & ~7UL);
 }
 
 /* Writer only. Whether a message of any size can be pushed. */
@@ -120,11 +120,20 @@ static inline void shm_ring_publish(struct shm_ring *ring)
 /* Reader only. Takes note of what has been published, and returns whether any of it is unread. */
 static inline bool shm_ring_look(struct shm_ring *ring)
 {
-    ring->limit = atomic_load_explicit(&ring->cursors->published, memory_order_acquire);
+    uint64_t published = atomic_load_explicit(&ring->cursors->published, memory_order_acquire);
+
+    /* Whatever the shared cursor says, no message may lead out of the mapping. */
+    ring->limit = published - ring->cursor <= ring->size ? published : ring->cursor + 1;
     return ring->cursor != ring->limit;
 }
 
-enum shm_status shm_ring_map_spilled(struct shm_ring *ring, struct shm_message *message);
+/* Of the spilled message at the cursor. */
+static inline struct shm_spilled *shm_ring_spilled(struct shm_ring *ring)
+{
+    return &ring->mapped[ring->cursor / shm_ring_share(ring) % SHM_SHARES];
+}
+
+enum shm_status shm_ring_map_spilled(struct shm_ring *ring);
 
 /* Reader only. Lends the next message that shm_ring_look() saw, until it is released. To pass it,
  * set `cursor` to its `end`. SHM_AGAIN means that there is none. */
@@ -136,13 +145,18 @@ static inline enum shm_status shm_ring_peek(struct shm_ring *ring, struct shm_me
     struct shm_envelope envelope = *shared;
     size_t footprint = shm_ring_footprint(ring, envelope.len);
 
-    if ((envelope.len > shm_ring_inline_max(ring) && envelope.len != SHM_SPILLED) ||
-        footprint > ring->limit - ring->cursor)
+    if (footprint > ring->limit - ring->cursor)
         return SHM_CORRUPT;
     *message_out =
         (struct shm_message){ (const char *)(shared + 1), envelope.len, envelope.position,
                               envelope.time_ms, ring->cursor + footprint };
-    return envelope.len == SHM_SPILLED ? shm_ring_map_spilled(ring, message_out) : SHM_OK;
+    if (envelope.len != SHM_SPILLED)
+        return SHM_OK;
+    enum shm_status status = shm_ring_map_spilled(ring);
+
+    message_out->data = shm_ring_spilled(ring)->data;
+    message_out->len = shm_ring_spilled(ring)->len;
+    return status;
 }
 
 /* Reader only. Gives the messages before the cursor back to the writer. */

@@ -26,7 +26,7 @@ static bool resize_on_heap(struct kevy_buffer *buffer, size_t capacity)
     return true;
 }
 
-bool kevy_buffer_grow(struct kevy_buffer *buffer, size_t extra)
+KEVY_RARE bool kevy_buffer_grow(struct kevy_buffer *buffer, size_t extra)
 {
     size_t capacity = kevy_max(buffer->len + extra + SMALLEST_CAPACITY, 2 * buffer->capacity);
 

@@ -8,6 +8,12 @@
 #include <strings.h>
 
 #define KEVY_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* For a loop that every request passes through: has all that it calls compiled into it, but for
+ * what is marked as rare. */
+#define KEVY_HOT_LOOP __attribute__((flatten, noinline))
+#define KEVY_RARE __attribute__((noinline))
+
 #define KEVY_BYTES(literal) ((struct kevy_bytes){ "" literal, sizeof(literal) - 1 })
 
 struct kevy_bytes {
@@ -25,9 +31,29 @@ static inline struct kevy_bytes kevy_bytes_after(struct kevy_bytes bytes, size_t
     return (struct kevy_bytes){ bytes.data + count, bytes.len - count };
 }
 
+/* Whether the first and the last `width` bytes, which cover all `len`, are the same in both. */
+static inline bool kevy_ends_equal(const char *left, const char *right, size_t len, size_t width)
+{
+    return memcmp(left, right, width) == 0 &&
+           memcmp(left + len - width, right + len - width, width) == 0;
+}
+
+/* Keys and names are mostly so short that a call to memcmp() would cost more than comparing. */
 static inline bool kevy_bytes_equal(struct kevy_bytes left, struct kevy_bytes right)
 {
-    return left.len == right.len && (left.len == 0 || memcmp(left.data, right.data, left.len) == 0);
+    size_t len = left.len;
+
+    if (len != right.len)
+        return false;
+    if (len > 16)
+        return memcmp(left.data, right.data, len) == 0;
+    if (len >= 8)
+        return kevy_ends_equal(left.data, right.data, len, 8);
+    if (len >= 4)
+        return kevy_ends_equal(left.data, right.data, len, 4);
+    if (len >= 2)
+        return kevy_ends_equal(left.data, right.data, len, 2);
+    return len == 0 || left.data[0] == right.data[0];
 }
 
 /* Whether the bytes spell `keyword`, in any letter case. */
@@ -36,29 +62,32 @@ static inline bool kevy_bytes_is(struct kevy_bytes bytes, const char *keyword)
     return bytes.len == strlen(keyword) && strncasecmp(bytes.data, keyword, bytes.len) == 0;
 }
 
-/* Copies like memcpy() and returns the end of the copy. Keys and values are mostly so short that
- * the call would cost more than the copy, so those take two overlapping moves. */
+static inline void kevy_ends_copy(char *to, struct kevy_bytes from, size_t width)
+{
+    memcpy(to, from.data, width);
+    memcpy(to + from.len - width, from.data + from.len - width, width);
+}
+
+/* Copies like memcpy(), without the call if it is short, and returns the end of the copy. */
 static inline char *kevy_bytes_copy(char *to, struct kevy_bytes from)
 {
-    size_t len = from.len;
-
-    if (len > 32) {
-        memcpy(to, from.data, len);
-    } else if (len >= 16) {
-        memcpy(to, from.data, 16);
-        memcpy(to + len - 16, from.data + len - 16, 16);
-    } else if (len >= 8) {
-        memcpy(to, from.data, 8);
-        memcpy(to + len - 8, from.data + len - 8, 8);
-    } else if (len >= 4) {
-        memcpy(to, from.data, 4);
-        memcpy(to + len - 4, from.data + len - 4, 4);
-    } else if (len > 0) {
-        to[0] = from.data[0];
-        to[len / 2] = from.data[len / 2];
-        to[len - 1] = from.data[len - 1];
+    if (from.len > 16) {
+        if (from.len > 64)
+            memcpy(to, from.data, from.len);
+        else if (from.len > 32)
+            kevy_ends_copy(to, from, 32);
+        else
+            kevy_ends_copy(to, from, 16);
+    } else if (from.len >= 8) {
+        kevy_ends_copy(to, from, 8);
+    } else if (from.len >= 4) {
+        kevy_ends_copy(to, from, 4);
+    } else if (from.len >= 2) {
+        kevy_ends_copy(to, from, 2);
+    } else if (from.len == 1) {
+        *to = *from.data;
     }
-    return to + len;
+    return to + from.len;
 }
 
 static inline uint64_t kevy_min(uint64_t left, uint64_t right)

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum kevy_status kevy_error_set(struct kevy_error *error, enum kevy_status status,
-                                const char *format, ...)
+__attribute__((noinline)) enum kevy_status
+kevy_error_set(struct kevy_error *error, enum kevy_status status, const char *format, ...)
 {
     va_list arguments;
 

@@ -91,6 +91,7 @@ static bool add(struct kevy_registry *registry, uint16_t parent, struct kevy_reg
 
     if (registry->count == MAX_COMMANDS)
         return false;
+    entry.name = kevy_bytes_of(entry.command->name);
     entry.id = (uint16_t)registry->count++;
     registry->entries[entry.id] = entry;
     registry->slots[probe(registry, parent, name)] =

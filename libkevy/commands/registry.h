@@ -7,6 +7,7 @@ struct kevy_registry;
 
 struct kevy_registered {
     const struct kevy_command *command;
+    struct kevy_bytes name;
     const char *group;
     uint16_t id; /* an engine command has the same one in every registry of a build */
     bool of_host;

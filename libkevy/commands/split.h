@@ -7,6 +7,12 @@
 /* By XXH3, with seed 0, of the key or its {hashtag}. Part of the disk format. */
 unsigned kevy_shard_of_key(struct kevy_bytes key, unsigned shard_count);
 
+/* Whether a request of this command always goes whole to the shard of its first key. */
+static inline bool kevy_command_has_one_key(const struct kevy_command *command)
+{
+    return command->keys.first != 0 && command->keys.first == command->keys.last;
+}
+
 struct kevy_split_part {
     unsigned shard;
     const struct kevy_bytes *argv; /* the name first */

@@ -16,8 +16,12 @@ kevy_reply_range(struct kevy_reply *reply, const struct kevy_key *key, size_t of
 static inline enum kevy_status kevy_reply_string(struct kevy_reply *reply,
                                                  const struct kevy_key *key)
 {
+    struct kevy_bytes whole;
+
     if (!kevy_key_exists(key))
         return kevy_reply_null(reply);
+    if (kevy_string_lend(key, &whole))
+        return kevy_reply_bulk(reply, whole);
     return kevy_reply_range(reply, key, 0, kevy_string_length(key));
 }
 #endif

@@ -37,9 +37,9 @@ const char *kevy_engine_failure(const struct kevy_engine *engine, enum kevy_stat
 /* The position of the last request that was on disk or in the stage at the start. */
 uint64_t kevy_engine_loaded_position(const struct kevy_engine *engine);
 
-/* Starts fetching what these requests will need into the cache. */
-void kevy_engine_prefetch(struct kevy_engine *engine, const struct kevy_request *requests,
-                          size_t count);
+/* Starts fetching what these requests will need into the cache. They may be run until the next
+ * call. */
+void kevy_engine_prefetch(struct kevy_engine *engine, struct kevy_request *requests, size_t count);
 
 /* Appends one reply to `out`, and the effects to the stage. Positions must ascend. */
 enum kevy_status kevy_engine_run(struct kevy_engine *engine, const struct kevy_request *request,

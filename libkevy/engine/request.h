@@ -14,22 +14,30 @@ struct kevy_request {
     /* Its place in the order of all requests. These travel beside the bytes. */
     uint64_t position;
     int64_t time_ms;
+
+    const struct kevy_hint *hint; /* NULL, or what kevy_engine_prefetch() left */
 };
 
-void kevy_request_encode(const struct kevy_request *request, struct kevy_buffer *out);
+struct kevy_argument_room {
+    struct kevy_bytes *arguments;
+    size_t count;
+};
 
-/* `argv` must have room for kevy_request_argc() items, which will point into `bytes`. False if the
- * bytes are no request for the engine. */
-bool kevy_request_decode(const struct kevy_registry *registry, struct kevy_bytes bytes,
-                         struct kevy_bytes *argv, struct kevy_request *request_out);
+size_t kevy_request_size(const struct kevy_request *request);
 
-/* At most `bytes.len`, whatever the bytes claim. */
-size_t kevy_request_argc(struct kevy_bytes bytes);
+/* Writes that many bytes, and returns their end. */
+char *kevy_request_encode(const struct kevy_request *request, char *to);
 
-/* The request's `shards`. */
-uint64_t kevy_request_shards(struct kevy_bytes bytes);
+/* The arguments go in `room`, and point into `bytes`. KEVY_TOO_BIG, with `argc` set, if they need
+ * more room; KEVY_CORRUPT if the bytes are no request for the engine. */
+enum kevy_status kevy_request_decode(const struct kevy_registry *registry, struct kevy_bytes bytes,
+                                     struct kevy_argument_room room,
+                                     struct kevy_request *request_out);
 
-/* For a request that another build may have encoded: finds the command by its name instead. */
-bool kevy_request_decode_stored(const struct kevy_registry *registry, struct kevy_bytes bytes,
-                                struct kevy_bytes *argv, struct kevy_request *request_out);
+/* Appends an encoded request in a form that another build can read, and returns its `shards`. */
+uint64_t kevy_request_store(const struct kevy_registry *registry, struct kevy_bytes bytes,
+                            struct kevy_buffer *out);
+enum kevy_status kevy_request_decode_stored(const struct kevy_registry *registry,
+                                            struct kevy_bytes bytes, struct kevy_argument_room room,
+                                            struct kevy_request *request_out);
 #endif

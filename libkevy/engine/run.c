@@ -2,24 +2,32 @@
 #include "commands/call.h"
 #include "engine/parts.h"
 
-/* About as many misses as the cache can have under way and still hold when they are needed. */
-enum { PREFETCHES_MAX = 96 };
-
-void kevy_engine_prefetch(struct kevy_engine *engine, const struct kevy_request *requests,
-                          size_t count)
+static size_t last_key_of(const struct kevy_request *request, const struct kevy_key_spec *keys)
 {
-    struct kevy_prefetch prefetches[PREFETCHES_MAX];
+    return keys->last < 0 ? request->argc + keys->last : (size_t)keys->last;
+}
+
+KEVY_HOT_LOOP void kevy_engine_prefetch(struct kevy_engine *engine, struct kevy_request *requests,
+                                        size_t count)
+{
+    struct kevy_prefetch prefetches[KEVY_PREFETCHES_MAX];
+    uint64_t seed = engine->keyspace.seed;
     size_t started = 0;
 
-    for (const struct kevy_request *request = requests; request < requests + count; request++) {
-        const struct kevy_key_spec *keys = &request->command->command->keys;
-        size_t last = keys->last < 0 ? request->argc + keys->last : (size_t)keys->last;
+    for (struct kevy_request *request = requests; request < requests + count; request++) {
+        struct kevy_key_spec keys = request->command->command->keys;
+        const struct kevy_db *db = &engine->keyspace.dbs[request->db];
+        size_t last = last_key_of(request, &keys);
 
-        for (size_t i = keys->first; i != 0 && i <= last && started < PREFETCHES_MAX;
-             i += keys->step)
-            prefetches[started++] =
-                kevy_prefetch_slot(&engine->keyspace.dbs[request->db], request->argv[i]);
+        request->hint = &engine->hints[started];
+        for (size_t i = keys.first; i - 1 < last && started < KEVY_PREFETCHES_MAX; i += keys.step) {
+            uint64_t hash = kevy_xxh3(request->argv[i], seed);
+
+            engine->hints[started] = (struct kevy_hint){ request->argv[i], hash };
+            prefetches[started++] = kevy_prefetch_slot(db, hash);
+        }
     }
+    engine->hints[started].name.len = SIZE_MAX;
     for (size_t i = 0; i < started; i++)
         kevy_prefetch_entry(prefetches[i]);
 }
@@ -40,9 +48,11 @@ enum kevy_status kevy_engine_run(struct kevy_engine *engine, const struct kevy_r
     };
 
     kevy_engine_begin(engine, request->position, request->time_ms, request->shards);
-    KEVY_TRY(kevy_call_run(&call));
-    return engine->options.stage != NULL && engine->options.stage->bytes.failed ? KEVY_NO_MEMORY
-                                                                                : KEVY_OK;
+    engine->keyspace.hint = request->hint;
+    enum kevy_status status = kevy_call_run(&call);
+
+    engine->keyspace.hint = NULL;
+    return status;
 }
 
 void kevy_engine_skip(struct kevy_engine *engine, const struct kevy_request *request)

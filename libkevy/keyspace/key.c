@@ -3,10 +3,27 @@
 #include "keyspace/load.h"
 #include "keyspace/write.h"
 
-enum kevy_status kevy_key_open(struct kevy_db *db, struct kevy_bytes name, struct kevy_key *key_out)
+static uint64_t hash_of(struct kevy_keyspace *keyspace, struct kevy_bytes name)
+{
+    const struct kevy_hint *hint = keyspace->hint;
+
+    if (hint == NULL || hint->name.data != name.data || hint->name.len != name.len)
+        return kevy_xxh3(name, keyspace->seed);
+    keyspace->hint++;
+    return hint->hash;
+}
+
+KEVY_RARE static enum kevy_status expire(struct kevy_key *key)
+{
+    key->db->keyspace->expired_count++;
+    return kevy_key_delete(key);
+}
+
+KEVY_HOT_LOOP enum kevy_status kevy_key_open(struct kevy_db *db, struct kevy_bytes name,
+                                             struct kevy_key *key_out)
 {
     struct kevy_keyspace *keyspace = db->keyspace;
-    uint64_t hash = kevy_xxh3(name, keyspace->seed);
+    uint64_t hash = hash_of(keyspace, name);
 
     if (db->space->load != NULL)
         KEVY_TRY(kevy_load_place(db, kevy_place_of(hash)));
@@ -16,8 +33,7 @@ enum kevy_status kevy_key_open(struct kevy_db *db, struct kevy_bytes name, struc
     key_out->entry = kevy_table_find(&db->space->table, hash, name, &key_out->spot);
     if (key_out->entry == NULL || !kevy_entry_is_expired(key_out->entry, keyspace->now_ms))
         return KEVY_OK;
-    keyspace->expired_count++;
-    return kevy_key_delete(key_out);
+    return expire(key_out);
 }
 
 enum kevy_status kevy_key_open_as(struct kevy_db *db, struct kevy_bytes name, enum kevy_type type,

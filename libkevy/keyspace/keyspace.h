@@ -10,11 +10,18 @@ struct kevy_db {
     unsigned index;
 };
 
+/* A key's hash, worked out ahead of its lookup. The name is known by where it lies. */
+struct kevy_hint {
+    struct kevy_bytes name;
+    uint64_t hash;
+};
+
 struct kevy_keyspace {
     struct kevy_db dbs[KEVY_DATABASES];
     uint64_t seed;
-    int64_t now_ms;           /* the running request's clock; zero while the log is replayed */
-    struct kevy_stage *stage; /* NULL for data that is only in memory */
+    const struct kevy_hint *hint; /* for the key that will likely be opened next; may be NULL */
+    int64_t now_ms;               /* the running request's clock; zero while the log is replayed */
+    struct kevy_stage *stage;     /* NULL for data that is only in memory */
     bool is_replaying;
     uint64_t changed_flag; /* the one that marks a change now */
     uint64_t next_space_id;
@@ -47,10 +54,8 @@ struct kevy_prefetch {
     uint64_t tag;
 };
 
-static inline struct kevy_prefetch kevy_prefetch_slot(const struct kevy_db *db,
-                                                      struct kevy_bytes name)
+static inline struct kevy_prefetch kevy_prefetch_slot(const struct kevy_db *db, uint64_t hash)
 {
-    uint64_t hash = kevy_xxh3(name, db->keyspace->seed);
     const struct kevy_page *page = kevy_table_page(&db->space->table, hash);
     const uint64_t *home = kevy_page_home(page, kevy_page_tag(page, hash));
 

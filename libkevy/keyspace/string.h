@@ -2,6 +2,14 @@
 #ifndef KEVY_KEYSPACE_STRING_H
 #define KEVY_KEYSPACE_STRING_H
 #include "keyspace/key.h"
+#include "values/encoding.h"
+
+/* For an existing key: if it is a string in one run of bytes, lends them until the next write. */
+static inline bool kevy_string_lend(const struct kevy_key *key, struct kevy_bytes *bytes_out)
+{
+    *bytes_out = kevy_entry_value(key->entry);
+    return key->entry->encoding == KEVY_ENCODING_STRING;
+}
 
 size_t kevy_string_length(const struct kevy_key *key);
 

@@ -9,10 +9,18 @@ static char *write_line_end(char *to)
     return kevy_bytes_copy(to, KEVY_BYTES("\r\n"));
 }
 
-static char *write_header(char *to, char type, int64_t number)
+/* Nearly every length has one or two digits. */
+static inline char *write_header(char *to, char type, int64_t number)
 {
-    *to = type;
-    return write_line_end(kevy_write_integer(to + 1, number));
+    unsigned small = (unsigned)number;
+
+    *to++ = type;
+    if ((uint64_t)number >= 100)
+        return write_line_end(kevy_write_integer(to, number));
+    *to = (char)('0' + small / 10);
+    to += small >= 10;
+    *to++ = (char)('0' + small % 10);
+    return write_line_end(to);
 }
 
 static enum kevy_status put_header(struct kevy_reply *reply, char type, int64_t number)
@@ -58,7 +66,7 @@ char *kevy_reply_bulk_room(struct kevy_reply *reply, size_t len)
     return room;
 }
 
-enum kevy_status kevy_reply_bulk(struct kevy_reply *reply, struct kevy_bytes bytes)
+KEVY_HOT_LOOP enum kevy_status kevy_reply_bulk(struct kevy_reply *reply, struct kevy_bytes bytes)
 {
     char *room = kevy_reply_bulk_room(reply, bytes.len);
 

@@ -18,7 +18,7 @@ static enum kevy_parse refuse(struct scan *scan, const char *reason)
 
 /* Reads the number line that follows a type byte. What is no number comes back as INT64_MAX,
  * which every limit refuses. */
-static enum kevy_parse read_any_number(struct scan *scan, int64_t *number_out)
+static enum kevy_parse read_number(struct scan *scan, int64_t *number_out)
 {
     const char *digits = scan->at + 1;
     size_t available = (size_t)(scan->end - digits);
@@ -35,29 +35,29 @@ static enum kevy_parse read_any_number(struct scan *scan, int64_t *number_out)
     return KEVY_PARSE_DONE;
 }
 
-/* Nearly every length has one or two digits. */
-static inline enum kevy_parse read_number(struct scan *scan, int64_t *number_out)
+/* Nearly every length has one or two digits. False, with nothing read, for any other line. */
+static inline bool read_short_number(struct scan *scan, char type, size_t *number_out)
 {
     const char *at = scan->at;
 
-    if (scan->end - at < 5)
-        return read_any_number(scan, number_out);
+    if (scan->end - at < 5 || at[0] != type)
+        return false;
     unsigned first = (unsigned)(at[1] - '0');
     unsigned second = (unsigned)(at[2] - '0');
 
     if (first <= 9 && memcmp(at + 2, "\r\n", 2) == 0) {
         *number_out = first;
         scan->at += 4;
-    } else if (first - 1 <= 8 && second <= 9 && memcmp(at + 3, "\r\n", 2) == 0) {
-        *number_out = first * 10 + second;
-        scan->at += 5;
-    } else {
-        return read_any_number(scan, number_out);
+        return true;
     }
-    return KEVY_PARSE_DONE;
+    if (first - 1 > 8 || second > 9 || memcmp(at + 3, "\r\n", 2) != 0)
+        return false;
+    *number_out = first * 10 + second;
+    scan->at += 5;
+    return true;
 }
 
-static inline enum kevy_parse read_bulk(struct scan *scan, struct kevy_bytes *bulk_out)
+static enum kevy_parse read_bulk_header(struct scan *scan, size_t *len_out)
 {
     int64_t len;
 
@@ -74,11 +74,23 @@ static inline enum kevy_parse read_bulk(struct scan *scan, struct kevy_bytes *bu
         return refuse(scan, "invalid bulk length");
     if (scan->stranger && (size_t)len > KEVY_MAX_STRANGER_STRING_BYTES)
         return refuse(scan, "unauthenticated bulk length");
-    if (scan->end - scan->at < len + 2)
+    *len_out = (size_t)len;
+    return KEVY_PARSE_DONE;
+}
+
+static inline enum kevy_parse read_bulk(struct scan *scan, struct kevy_bytes *bulk_out)
+{
+    size_t len = 0;
+    enum kevy_parse result =
+        read_short_number(scan, '$', &len) ? KEVY_PARSE_DONE : read_bulk_header(scan, &len);
+
+    if (result != KEVY_PARSE_DONE)
+        return result;
+    if ((size_t)(scan->end - scan->at) < len + 2)
         return KEVY_PARSE_MORE;
     if (memcmp(scan->at + len, "\r\n", 2) != 0)
         return refuse(scan, "invalid CRLF in request");
-    *bulk_out = (struct kevy_bytes){ scan->at, (size_t)len };
+    *bulk_out = (struct kevy_bytes){ scan->at, len };
     scan->at += len + 2;
     return KEVY_PARSE_DONE;
 }
@@ -158,6 +170,22 @@ static enum kevy_parse read_inline(struct scan scan)
 
     scan.parsed->request_bytes = line.len + 1;
     return kevy_parse_words(line, scan.parsed);
+}
+
+size_t kevy_parse_small(struct kevy_bytes input, struct kevy_bytes argv[KEVY_SMALL_ARGUMENTS],
+                        size_t *argc_out, struct kevy_parsed *scratch)
+{
+    struct scan scan = { input.data, input.data + input.len, false, scratch };
+    size_t count;
+
+    if (!read_short_number(&scan, '*', &count) || count - 1 >= KEVY_SMALL_ARGUMENTS)
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        if (read_bulk(&scan, &argv[i]) != KEVY_PARSE_DONE)
+            return 0;
+    }
+    *argc_out = count;
+    return (size_t)(scan.at - input.data);
 }
 
 enum kevy_parse kevy_parse_request(struct kevy_parse_progress *progress, struct kevy_bytes input,

@@ -29,6 +29,13 @@ struct kevy_parsed {
 enum kevy_parse kevy_parse_request(struct kevy_parse_progress *progress, struct kevy_bytes input,
                                    bool stranger, struct kevy_parsed *parsed);
 
+enum { KEVY_SMALL_ARGUMENTS = 32 };
+
+/* The short way for the usual request: a whole, well-formed array of a few arguments, from a client
+ * that is no stranger. Returns its length, or zero to leave it to kevy_parse_request(). */
+size_t kevy_parse_small(struct kevy_bytes input, struct kevy_bytes argv[KEVY_SMALL_ARGUMENTS],
+                        size_t *argc_out, struct kevy_parsed *scratch);
+
 /* Splits a line at blanks, with "double" and 'single' quotes and their backslash escapes. */
 enum kevy_parse kevy_parse_words(struct kevy_bytes line, struct kevy_parsed *parsed);
 

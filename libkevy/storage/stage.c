@@ -1,6 +1,6 @@
 #include "storage/stage.h"
 
-static void open_frame(struct kevy_stage *stage, uint64_t shards)
+KEVY_RARE static void open_frame(struct kevy_stage *stage, uint64_t shards)
 {
     stage->frame = (struct kevy_frame_header){
         .unsynced_bytes =
@@ -14,7 +14,7 @@ static void open_frame(struct kevy_stage *stage, uint64_t shards)
     stage->frame_is_open = kevy_buffer_extend(&stage->bytes, sizeof stage->frame) != NULL;
 }
 
-void kevy_stage_seal(struct kevy_stage *stage)
+KEVY_RARE void kevy_stage_seal(struct kevy_stage *stage)
 {
     if (!stage->frame_is_open)
         return;

@@ -1,18 +1,9 @@
 /* What can be done to a value of any encoding: release it, save it and load it. */
 #ifndef KEVY_VALUES_VALUE_H
 #define KEVY_VALUES_VALUE_H
+#include "values/encoding.h"
 #include "values/large.h"
 #include "values/row.h"
-#include "values/type.h"
-
-/* The numbers are stored. */
-enum kevy_encoding {
-    KEVY_ENCODING_STRING = 1,
-    KEVY_ENCODING_ROPE = 2,
-    KEVY_ENCODING_ROW = 3,
-    KEVY_ENCODING_MAP = 4,
-    KEVY_ENCODINGS
-};
 
 /* A value as an entry holds it. A large one is the address of its struct kevy_large. */
 struct kevy_value {
@@ -31,8 +22,6 @@ static inline struct kevy_value kevy_value_of(const struct kevy_entry *entry)
 {
     return (struct kevy_value){ entry->encoding, kevy_entry_value(entry) };
 }
-
-enum kevy_type kevy_encoding_type(enum kevy_encoding encoding);
 
 /* NULL for a value that is not large. */
 struct kevy_large *kevy_value_large(struct kevy_value value);

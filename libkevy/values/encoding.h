@@ -1,0 +1,16 @@
+/* The forms that a value of each type can take. */
+#ifndef KEVY_VALUES_ENCODING_H
+#define KEVY_VALUES_ENCODING_H
+#include "values/type.h"
+
+/* The numbers are stored. */
+enum kevy_encoding {
+    KEVY_ENCODING_STRING = 1,
+    KEVY_ENCODING_ROPE = 2,
+    KEVY_ENCODING_ROW = 3,
+    KEVY_ENCODING_MAP = 4,
+    KEVY_ENCODINGS
+};
+
+enum kevy_type kevy_encoding_type(enum kevy_encoding encoding);
+#endif
