@@ -10,6 +10,13 @@ static bool next_is_blank(const struct kevy_reader *line)
     return kevy_reader_has_more(line) && isspace((unsigned char)*line->at);
 }
 
+/* As in Redis, a vertical tab or a form feed is a blank only between words. */
+static bool is_at_word_end(const struct kevy_reader *line)
+{
+    return !kevy_reader_has_more(line) ||
+           (next_is_blank(line) && *line->at != '\v' && *line->at != '\f');
+}
+
 /* What follows a backslash inside double quotes. */
 static char read_escape(struct kevy_reader *line)
 {
@@ -49,7 +56,7 @@ static char *read_quoted(struct kevy_reader *line, char quote, char *to)
 
 static char *read_word(struct kevy_reader *line, char *to)
 {
-    while (kevy_reader_has_more(line) && !next_is_blank(line)) {
+    while (!is_at_word_end(line)) {
         char letter = (char)kevy_read_byte(line);
 
         if (letter == '"' || letter == '\'')
