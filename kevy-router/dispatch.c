@@ -21,12 +21,23 @@ static bool looks_like_http(struct kevy_bytes name)
     return kevy_bytes_is(name, "POST") || kevy_bytes_is(name, "Host:");
 }
 
-__attribute__((cold)) static enum wait refuse_malformed(struct connection *connection)
+static bool is_barred(const struct connection *connection, const struct kevy_registered *found)
+{
+    return connection_is_stranger(connection) &&
+           (found == NULL || (found->command->flags & KEVY_CMD_NO_AUTH) == 0);
+}
+
+/* A stranger does not learn even which commands exist. */
+__attribute__((cold)) static enum wait refuse_request(struct connection *connection,
+                                                      const struct kevy_registered *found)
 {
     const struct kevy_parsed *parsed = &connection->router->parsed;
     struct kevy_reply reply = queue_begin_local(connection);
 
-    kevy_registry_resolve(connection->router->registry, parsed->argv, parsed->argc, &reply);
+    if (is_barred(connection, found))
+        kevy_reply_error(&reply, "NOAUTH Authentication required.");
+    else
+        kevy_registry_resolve(connection->router->registry, parsed->argv, parsed->argc, &reply);
     queue_end_local(connection);
     if (looks_like_http(parsed->argv[0]))
         connection_cut_off(connection, "it speaks HTTP");
@@ -94,10 +105,9 @@ static enum wait take_request(struct connection *connection)
         return WAIT_REPLIES;
     if (connection_is_over_limit(connection))
         return WAIT_READER;
-    if (found == NULL || !kevy_command_takes(found->command, parsed->argc))
-        return refuse_malformed(connection);
-    if (connection_is_stranger(connection) && (found->command->flags & KEVY_CMD_NO_AUTH) == 0)
-        return refuse(connection, "NOAUTH", "Authentication required.", "");
+    if (found == NULL || !kevy_command_takes(found->command, parsed->argc) ||
+        is_barred(connection, found))
+        return refuse_request(connection, found);
     return found->of_host ? run_here(connection, found->command) : forward(connection, found);
 }
 
