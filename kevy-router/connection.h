@@ -76,15 +76,17 @@ static inline size_t connection_unsent_bytes(const struct connection *connection
     return connection->output.len - connection->output_sent + connection->queue.stash.len;
 }
 
-static inline bool connection_is_over_limit(const struct connection *connection)
-{
-    return connection_unsent_bytes(connection) >
-           (size_t)connection->router->settings.values.client_output_limit_bytes;
-}
-
 static inline bool connection_is_stranger(const struct connection *connection)
 {
     return !connection->is_authenticated && connection->router->settings.values.requirepass[0] != 0;
+}
+
+static inline bool connection_is_over_limit(const struct connection *connection)
+{
+    size_t unsent_bytes = connection_unsent_bytes(connection);
+
+    return unsent_bytes > (size_t)connection->router->settings.values.client_output_limit_bytes ||
+           (connection_is_stranger(connection) && unsent_bytes > KEVY_MAX_STRANGER_OUTPUT_BYTES);
 }
 
 /* Empties a buffer, and frees it if it has grown past what an idle connection should keep. */

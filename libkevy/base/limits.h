@@ -19,6 +19,7 @@
 /* Until a connection has given its password. */
 #define KEVY_MAX_STRANGER_ARGUMENTS 10
 #define KEVY_MAX_STRANGER_STRING_BYTES (16 * KEVY_KIB)
+#define KEVY_MAX_STRANGER_OUTPUT_BYTES (16 * KEVY_KIB)
 
 enum {
     KEVY_DATABASES = 16,
