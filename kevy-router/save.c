@@ -110,11 +110,20 @@ static enum kevy_status cmd_save(struct kevy_call *call)
     return wait_for_save(call, false);
 }
 
-/* BGSAVE [SCHEDULE] */
+static enum kevy_status refuse_to_cancel(struct kevy_call *call)
+{
+    if (save_is_running(call_router(call)))
+        return KEVY_REFUSE(call, "ERR a checkpoint cannot be cancelled");
+    return KEVY_REFUSE(call, "ERR Background saving is currently not in progress or scheduled");
+}
+
+/* BGSAVE [SCHEDULE | CANCEL] */
 static enum kevy_status cmd_bgsave(struct kevy_call *call)
 {
     bool was_running = save_is_running(call_router(call));
 
+    if (call->argc == 2 && kevy_bytes_is(call->argv[1], "CANCEL"))
+        return refuse_to_cancel(call);
     if (call->argc > 2 || (call->argc == 2 && !kevy_bytes_is(call->argv[1], "SCHEDULE")))
         return KEVY_SYNTAX;
     if (was_running && call->argc == 1)
