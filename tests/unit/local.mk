@@ -9,5 +9,8 @@ include %D%/cli/local.mk
 include %D%/commands/local.mk
 include %D%/config/local.mk
 include %D%/engine/local.mk
+include %D%/protocol/local.mk
+include %D%/shm/local.mk
+include %D%/values/local.mk
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
