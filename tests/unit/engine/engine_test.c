@@ -34,6 +34,14 @@ static void note_state(const struct host *host)
     reached.moves_in_partial_copy += copy != NULL && !copy->is_whole;
 }
 
+/* When a flush has most to get wrong. */
+static bool is_copying_or_loading(const struct host *host)
+{
+    const struct kevy_space *space = host->engine->keyspace.dbs[host->db].space;
+
+    return space->copy != NULL || space->load != NULL;
+}
+
 static void take_step(struct model *model, size_t key_span)
 {
     uint64_t *random = &model->random;
@@ -44,7 +52,7 @@ static void take_step(struct model *model, size_t key_span)
     note_state(&model->host);
     if (random_one_in(random, 8))
         model_compare_key(model, number);
-    else if (random_one_in(random, 8000))
+    else if (random_one_in(random, is_copying_or_loading(&model->host) ? 1000 : 16000))
         move_flush(model);
     else
         move_at_random(model, number);
