@@ -56,6 +56,8 @@ static bool take_turn(struct router *router, int loop_flags)
     dispatch_parked(router);
     if (router->has_worked)
         loop_flags |= EVLOOP_NONBLOCK;
+    /* The loop may sleep, and the settings and the shards' state may be others by then. */
+    router->is_in_turn = false;
     if (event_base_loop(router->events, EVLOOP_ONCE | loop_flags) < 0)
         router_fail(router, "the event loop failed");
     atomic_store_explicit(&router->process->sleep, SHM_AWAKE, memory_order_relaxed);
