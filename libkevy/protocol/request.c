@@ -3,6 +3,8 @@
 #include "base/limits.h"
 #include "base/number.h"
 
+#define BAD_LINE_END "invalid CRLF in request"
+
 struct scan {
     const char *at;
     const char *end;
@@ -29,8 +31,9 @@ static enum kevy_parse read_number(struct scan *scan, int64_t *number_out)
         return available > KEVY_INTEGER_TEXT_MAX ? KEVY_PARSE_DONE : KEVY_PARSE_MORE;
     if (line_end + 1 == scan->end)
         return KEVY_PARSE_MORE;
-    if (line_end[1] == '\n')
-        kevy_parse_integer((struct kevy_bytes){ digits, (size_t)(line_end - digits) }, number_out);
+    if (line_end[1] != '\n')
+        return refuse(scan, BAD_LINE_END);
+    kevy_parse_integer((struct kevy_bytes){ digits, (size_t)(line_end - digits) }, number_out);
     scan->at = line_end + 2;
     return KEVY_PARSE_DONE;
 }
@@ -68,8 +71,10 @@ static enum kevy_parse read_bulk_header(struct scan *scan, size_t *len_out)
                        *scan->at != '\0' ? *scan->at : ' ');
         return KEVY_PARSE_ERROR;
     }
-    if (read_number(scan, &len) == KEVY_PARSE_MORE)
-        return KEVY_PARSE_MORE;
+    enum kevy_parse result = read_number(scan, &len);
+
+    if (result != KEVY_PARSE_DONE)
+        return result;
     if ((uint64_t)len > KEVY_MAX_STRING_BYTES)
         return refuse(scan, "invalid bulk length");
     if (scan->stranger && (size_t)len > KEVY_MAX_STRANGER_STRING_BYTES)
@@ -89,7 +94,7 @@ static inline enum kevy_parse read_bulk(struct scan *scan, struct kevy_bytes *bu
     if ((size_t)(scan->end - scan->at) < len + 2)
         return KEVY_PARSE_MORE;
     if (memcmp(scan->at + len, "\r\n", 2) != 0)
-        return refuse(scan, "invalid CRLF in request");
+        return refuse(scan, BAD_LINE_END);
     *bulk_out = (struct kevy_bytes){ scan->at, len };
     scan->at += len + 2;
     return KEVY_PARSE_DONE;
@@ -98,9 +103,10 @@ static inline enum kevy_parse read_bulk(struct scan *scan, struct kevy_bytes *bu
 static enum kevy_parse read_array_header(struct scan *scan, size_t *count_out)
 {
     int64_t count;
+    enum kevy_parse result = read_number(scan, &count);
 
-    if (read_number(scan, &count) == KEVY_PARSE_MORE)
-        return KEVY_PARSE_MORE;
+    if (result != KEVY_PARSE_DONE)
+        return result;
     if (count > (int64_t)KEVY_MAX_ARGUMENTS)
         return refuse(scan, "invalid multibulk length");
     if (scan->stranger && count > KEVY_MAX_STRANGER_ARGUMENTS)

@@ -28,6 +28,20 @@ static void note_request(struct parser *parser)
     parser->used += parser->parsed.request_bytes;
 }
 
+/* The short way may decline any request, but what it takes it must read alike. */
+static void compare_with_short_way(struct kevy_bytes input, enum kevy_parse result,
+                                   const struct kevy_parsed *parsed)
+{
+    struct kevy_bytes argv[KEVY_SMALL_ARGUMENTS];
+    size_t argc;
+    size_t len = kevy_parse_small(input, argv, &argc, &(struct kevy_parsed){ 0 });
+
+    if (len == 0)
+        return;
+    require(result == KEVY_PARSE_DONE && len == parsed->request_bytes && argc == parsed->argc);
+    require(memcmp(argv, parsed->argv, argc * sizeof *argv) == 0);
+}
+
 /* Each try gets a copy of the exact size, so that a sanitizer sees any read past the input. */
 static void offer(struct parser *parser, const char *input, size_t len)
 {
@@ -39,6 +53,7 @@ static void offer(struct parser *parser, const char *input, size_t len)
 
         result = kevy_parse_request(&parser->progress, (struct kevy_bytes){ copy, left },
                                     parser->is_stranger, &parser->parsed);
+        compare_with_short_way((struct kevy_bytes){ copy, left }, result, &parser->parsed);
         if (result == KEVY_PARSE_DONE)
             note_request(parser);
         free(copy);
@@ -106,6 +121,8 @@ static const struct {
     { "*1\r\n$536870912\r\nabc", "", false },
     { "*1\r\n$536870913\r\n", "!invalid bulk length", false },
     { "*1\r\n$4\r\nPINGS\r\n", "!invalid CRLF in request", false },
+    { "*1\r$4\r\nPING\r\n", "!invalid CRLF in request", false },
+    { "*1\r\n$4\rPING\r\n", "!invalid CRLF in request", false },
     { "*10\r\n$16384\r\n", "", true },
     { "*11\r\n", "!unauthenticated multibulk length", true },
     { "*1\r\n$16385\r\n", "!unauthenticated bulk length", true },
