@@ -52,7 +52,7 @@ KEVY_RARE static bool push_spilled(struct shm_ring *ring, const struct kevy_requ
     if (bytes == NULL)
         return false;
     kevy_request_encode(request, bytes);
-    bool is_pushed = shm_ring_push(ring, bytes, size, note, 0) == SHM_OK;
+    bool is_pushed = shm_ring_push_spilled(ring, bytes, size, note, 0);
 
     free(bytes);
     return is_pushed;
@@ -68,9 +68,9 @@ static bool push(struct router *router, unsigned shard, const struct kevy_reques
 
     if (kevy_buffer_reserve(&router->links[shard].awaited, sizeof(struct awaited)) == NULL)
         return false;
-    if (size > shm_ring_inline_max(ring))
+    if (size > SHM_INLINE_MAX)
         return push_spilled(ring, request, note);
-    shm_ring_push(ring, draft, size, note, 0);
+    shm_ring_push_draft(ring, (uint32_t)size, note, 0);
     kevy_request_encode(request, draft);
     return true;
 }
@@ -210,8 +210,7 @@ static void take_lent_replies(struct router *router)
 static void release_replies(struct router *router, unsigned shard)
 {
     struct link *link = &router->links[shard];
-    bool was_crowded =
-        link->replies.cursor - link->replies.cursors->released > link->replies.size / 2;
+    bool was_crowded = link->replies.cursor - link->replies.cursors->released > SHM_RING_BYTES / 2;
 
     shm_ring_release(&link->replies);
     if (link->awaited_done * 2 >= KEVY_ITEM_COUNT(&link->awaited, struct awaited)) {

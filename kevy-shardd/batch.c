@@ -4,7 +4,7 @@
 
 #define STAGE_BYTES_PER_BATCH (192 * KEVY_KIB)
 
-enum { REQUESTS_PER_BATCH = 2048, GROUP_REQUESTS = 32, GROUP_ARGUMENTS = 160 };
+enum { REQUESTS_PER_BATCH = 2048, GROUP_REQUESTS = 96, GROUP_ARGUMENTS = 512 };
 
 /* Requests that are decoded together, so that their cache misses overlap. */
 struct group {
@@ -96,17 +96,24 @@ static void put_back_from(struct shard *shard, const struct group *group, size_t
         shard->requests[group->sources[i - 1].router].cursor = group->sources[i - 1].cursor;
 }
 
+KEVY_RARE static void spill(struct shard *shard, struct shm_ring *replies,
+                            struct kevy_buffer *reply, uint64_t position)
+{
+    if (!shm_ring_push_spilled(replies, reply->data, reply->len, 0, position))
+        shard_fail(shard, KEVY_NO_MEMORY, "out of shared memory for a large reply");
+    kevy_buffer_free(reply);
+}
+
 static void answer(struct shard *shard, const struct kevy_request *request,
                    struct shm_ring *replies)
 {
-    struct kevy_buffer out =
-        kevy_buffer_over(shm_ring_draft(replies), shm_ring_inline_max(replies));
+    struct kevy_buffer out = kevy_buffer_over(shm_ring_draft(replies), SHM_INLINE_MAX);
 
     shard_run(shard, request, &out);
-    if (shm_ring_push(replies, out.data, out.len, 0, request->position) != SHM_OK)
-        shard_fail(shard, KEVY_NO_MEMORY, "out of shared memory for a large reply");
-    if (!out.borrowed)
-        kevy_buffer_free(&out);
+    if (out.borrowed)
+        shm_ring_push_draft(replies, (uint32_t)out.len, 0, request->position);
+    else
+        spill(shard, replies, &out, request->position);
 }
 
 /* A skip is committed at once, or a death in a later request would have it run again. */

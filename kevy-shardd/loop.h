@@ -7,5 +7,5 @@
 void loop_run(struct shard *shard);
 
 /* For the engine's threads. */
-void loop_wake(void *shard);
+void loop_wake(void *context);
 #endif

@@ -19,7 +19,6 @@ enum shm_sleep { SHM_AWAKE, SHM_ASLEEP, SHM_ASLEEP_UNTIL_NEWS /* of any shard's 
 struct shm_layout {
     unsigned router_count;
     unsigned shard_count;
-    uint64_t ring_bytes;
     uint64_t board_bytes;
     int control_fd;
     int rings_fd;

@@ -6,8 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { RING_BYTES = 512 << 10, SMALL_RING_BYTES = 256 << 10, MANY_LINKS = 32 };
-
 static bool map_control(struct shm_hub *hub, int fd, size_t board_bytes)
 {
     hub->control =
@@ -41,7 +39,7 @@ static bool create_descriptors(struct shm_layout *layout)
     }
     return create_memory("kevy-control", sizeof(struct shm_control) + layout->board_bytes,
                          &layout->control_fd) &&
-           create_memory("kevy-rings", ring_count * layout->ring_bytes, &layout->rings_fd) &&
+           create_memory("kevy-rings", ring_count * SHM_RING_BYTES, &layout->rings_fd) &&
            create_memory("kevy-spill", 0, &layout->spill_fd) &&
            create_bells(&layout->supervisor_bell, 1) &&
            create_bells(layout->router_bells, layout->router_count) &&
@@ -54,7 +52,6 @@ bool shm_hub_create(struct shm_hub *hub, unsigned router_count, unsigned shard_c
     hub->layout = (struct shm_layout){
         .router_count = router_count,
         .shard_count = shard_count,
-        .ring_bytes = router_count * shard_count < MANY_LINKS ? RING_BYTES : SMALL_RING_BYTES,
         .board_bytes = board_bytes,
     };
     if (!create_descriptors(&hub->layout) || !map_control(hub, hub->layout.control_fd, board_bytes))
@@ -92,8 +89,9 @@ void shm_hub_bequeath(const struct shm_hub *hub)
     keep_open(layout->shard_bells, layout->shard_count);
 }
 
-static char *map_twice(int fd, size_t size, off_t offset)
+static char *map_twice(int fd, off_t offset)
 {
+    size_t size = SHM_RING_BYTES;
     char *data = mmap(NULL, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (data == MAP_FAILED)
@@ -118,9 +116,7 @@ bool shm_hub_open_reader(const struct shm_hub *hub, unsigned router, unsigned sh
 
     *ring_out = (struct shm_ring){
         .cursors = cursors,
-        .data =
-            map_twice(layout->rings_fd, layout->ring_bytes, (off_t)(number * layout->ring_bytes)),
-        .size = layout->ring_bytes,
+        .data = map_twice(layout->rings_fd, (off_t)(number * SHM_RING_BYTES)),
         .cursor = cursors->released,
         .limit = cursors->released,
         .spill_fd = layout->spill_fd,

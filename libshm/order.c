@@ -59,7 +59,7 @@ static void stamp_and_publish(const struct shm_router *self, struct shm_ring *ri
         envelope->time_ms = time_ms;
         if (envelope->note & SHM_SHARED_WRITE)
             last_shared_write = envelope->position;
-        cursor += shm_ring_footprint(ring, envelope->len);
+        cursor += shm_footprint(envelope->len);
     }
     if (last_shared_write != 0)
         raise_to(&shard->last_shared_write, last_shared_write);
@@ -102,7 +102,7 @@ bool shm_order_settle_router(const struct shm_hub *hub, unsigned router)
 
         if (!shm_hub_open_writer(hub, router, shard, SHM_REQUESTS, &ring))
             return false;
-        if (has_ticket && ring.cursors->prepared - ring.cursor <= ring.size) {
+        if (has_ticket && ring.cursors->prepared - ring.cursor <= SHM_RING_BYTES) {
             ring.cursor = ring.cursors->prepared;
             stamp_and_publish(dead, &ring, &hub->control->shards[shard]);
         }

@@ -24,7 +24,8 @@ static void free_spill(const struct shm_ring *ring, size_t share)
               SHM_SPILL_BYTES_MAX);
 }
 
-__attribute__((noinline)) bool shm_ring_spill(struct shm_ring *ring, const char *data, size_t len)
+__attribute__((noinline)) bool shm_ring_push_spilled(struct shm_ring *ring, const char *data,
+                                                     size_t len, uint32_t note, uint64_t position)
 {
     size_t share = share_at(ring);
     uint64_t stated = len;
@@ -40,6 +41,7 @@ __attribute__((noinline)) bool shm_ring_spill(struct shm_ring *ring, const char 
         done += (size_t)written;
     }
     memcpy(shm_ring_draft(ring), &stated, sizeof stated);
+    shm_ring_push_draft(ring, SHM_SPILLED, note, position);
     return true;
 }
 
@@ -60,7 +62,7 @@ __attribute__((noinline)) enum shm_status shm_ring_map_spilled(struct shm_ring *
 
     if (data == MAP_FAILED)
         return SHM_FAILED;
-    *spilled = (struct shm_spilled){ data, len, ring->cursor + shm_ring_share(ring) };
+    *spilled = (struct shm_spilled){ data, len, ring->cursor + SHM_SHARE_BYTES };
     return SHM_OK;
 }
 
@@ -88,6 +90,6 @@ void shm_ring_close(struct shm_ring *ring)
     for (size_t share = 0; share < SHM_SHARES; share++)
         unmap(&ring->mapped[share]);
     if (ring->data != NULL)
-        munmap(ring->data, 2 * ring->size);
+        munmap(ring->data, 2 * SHM_RING_BYTES);
     ring->data = NULL;
 }

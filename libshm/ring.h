@@ -14,6 +14,10 @@ enum shm_status { SHM_OK, SHM_AGAIN, SHM_FAILED, SHM_CORRUPT };
  * share. That bounds the spilled messages, and gives each its own stretch of the file. */
 enum { SHM_SHARES = 4 };
 
+#define SHM_RING_BYTES ((size_t)512 << 10)
+#define SHM_SHARE_BYTES (SHM_RING_BYTES / SHM_SHARES)
+#define SHM_INLINE_MAX (SHM_SHARE_BYTES - sizeof(struct shm_envelope))
+
 /* Cursors count bytes from the ring's creation, and never wrap. */
 struct shm_ring_cursors {
     alignas(64) _Atomic uint64_t published; /* the writer's: the reader may go up to here */
@@ -43,7 +47,6 @@ struct shm_message {
 struct shm_ring {
     struct shm_ring_cursors *cursors;
     char *data; /* mapped twice in a row, so that no message is split by the end */
-    uint64_t size;
     uint64_t cursor;
     uint64_t limit; /* the other side's cursor when it was last looked at */
     int spill_fd;
@@ -57,59 +60,47 @@ struct shm_ring {
 
 static inline struct shm_envelope *shm_ring_envelope(const struct shm_ring *ring, uint64_t cursor)
 {
-    return (struct shm_envelope *)(void *)(ring->data + (cursor & (ring->size - 1)));
+    return (struct shm_envelope *)(void *)(ring->data + (cursor & (SHM_RING_BYTES - 1)));
 }
 
-static inline size_t shm_ring_share(const struct shm_ring *ring)
+static inline size_t shm_footprint(uint32_t len)
 {
-    return ring->size / SHM_SHARES;
-}
-
-static inline size_t shm_ring_footprint(const struct shm_ring *ring, uint32_t len)
-{
-    return len == SHM_SPILLED ? shm_ring_share(ring)
+    return len == SHM_SPILLED ? SHM_SHARE_BYTES
                               : sizeof(struct shm_envelope) + (((size_t)len + 7) & ~7UL);
 }
 
 /* Writer only. Whether a message of any size can be pushed. */
 static inline bool shm_ring_has_room(struct shm_ring *ring)
 {
-    if (ring->cursor - ring->limit <= ring->size - shm_ring_share(ring))
+    if (ring->cursor - ring->limit <= SHM_RING_BYTES - SHM_SHARE_BYTES)
         return true;
     /* Pairs with the store in shm_ring_release(). */
     ring->limit = atomic_load_explicit(&ring->cursors->released, memory_order_acquire);
-    return ring->cursor - ring->limit <= ring->size - shm_ring_share(ring);
+    return ring->cursor - ring->limit <= SHM_RING_BYTES - SHM_SHARE_BYTES;
 }
 
-/* Writer only, with room. Where to build the next message, if it fits shm_ring_inline_max(). */
+/* Writer only, with room. Where to build the next message, if it fits SHM_INLINE_MAX. */
 static inline char *shm_ring_draft(const struct shm_ring *ring)
 {
     return (char *)(shm_ring_envelope(ring, ring->cursor) + 1);
 }
 
-static inline size_t shm_ring_inline_max(const struct shm_ring *ring)
+/* Writer only, with room. Adds a message that is, or is about to be, in the draft's place, without
+ * publishing it. */
+static inline void shm_ring_push_draft(struct shm_ring *ring, uint32_t len, uint32_t note,
+                                       uint64_t position)
 {
-    return shm_ring_share(ring) - sizeof(struct shm_envelope);
+    struct shm_envelope *envelope = shm_ring_envelope(ring, ring->cursor);
+
+    ring->cursor += shm_footprint(len);
+    envelope->len = len;
+    envelope->note = note;
+    envelope->position = position;
 }
 
-bool shm_ring_spill(struct shm_ring *ring, const char *data, size_t len);
-
-/* Writer only, with room. Adds the draft, or a message built elsewhere, without publishing it.
- * SHM_FAILED, with errno set, if there is no memory to spill to. */
-static inline enum shm_status shm_ring_push(struct shm_ring *ring, const char *data, size_t len,
-                                            uint32_t note, uint64_t position)
-{
-    struct shm_envelope envelope = { (uint32_t)len, note, position, 0 };
-
-    if (data != shm_ring_draft(ring)) {
-        if (!shm_ring_spill(ring, data, len))
-            return SHM_FAILED;
-        envelope.len = SHM_SPILLED;
-    }
-    *shm_ring_envelope(ring, ring->cursor) = envelope;
-    ring->cursor += shm_ring_footprint(ring, envelope.len);
-    return SHM_OK;
-}
+/* The same for a message built elsewhere. False, with errno set, if there is no memory for it. */
+bool shm_ring_push_spilled(struct shm_ring *ring, const char *data, size_t len, uint32_t note,
+                           uint64_t position);
 
 static inline void shm_ring_publish(struct shm_ring *ring)
 {
@@ -123,14 +114,14 @@ static inline bool shm_ring_look(struct shm_ring *ring)
     uint64_t published = atomic_load_explicit(&ring->cursors->published, memory_order_acquire);
 
     /* Whatever the shared cursor says, no message may lead out of the mapping. */
-    ring->limit = published - ring->cursor <= ring->size ? published : ring->cursor + 1;
+    ring->limit = published - ring->cursor <= SHM_RING_BYTES ? published : ring->cursor + 1;
     return ring->cursor != ring->limit;
 }
 
 /* Of the spilled message at the cursor. */
 static inline struct shm_spilled *shm_ring_spilled(struct shm_ring *ring)
 {
-    return &ring->mapped[ring->cursor / shm_ring_share(ring) % SHM_SHARES];
+    return &ring->mapped[ring->cursor / SHM_SHARE_BYTES % SHM_SHARES];
 }
 
 enum shm_status shm_ring_map_spilled(struct shm_ring *ring);
@@ -143,7 +134,7 @@ static inline enum shm_status shm_ring_peek(struct shm_ring *ring, struct shm_me
         return SHM_AGAIN;
     const struct shm_envelope *shared = shm_ring_envelope(ring, ring->cursor);
     struct shm_envelope envelope = *shared;
-    size_t footprint = shm_ring_footprint(ring, envelope.len);
+    size_t footprint = shm_footprint(envelope.len);
 
     if (footprint > ring->limit - ring->cursor)
         return SHM_CORRUPT;

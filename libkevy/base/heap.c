@@ -110,7 +110,7 @@ static bool add_arena(struct kevy_heap *heap)
     return true;
 }
 
-static struct slab *start_slab(struct kevy_heap *heap, size_t block_bytes)
+__attribute__((noinline)) static struct slab *start_slab(struct kevy_heap *heap, size_t block_bytes)
 {
     struct slab *slab = LIST_FIRST(&heap->spare);
 

@@ -62,7 +62,7 @@ static enum kevy_status set_with(struct kevy_call *call, struct kevy_bytes value
 }
 
 /* Also plain SET, which is MSET of one key. */
-static enum kevy_status cmd_mset(struct kevy_call *call)
+KEVY_HOT_LOOP static enum kevy_status cmd_mset(struct kevy_call *call)
 {
     struct kevy_key key;
 
@@ -126,7 +126,7 @@ static inline enum kevy_status open_and_get(struct kevy_call *call, struct kevy_
     return kevy_reply_string(call->reply, key_out);
 }
 
-static enum kevy_status cmd_get(struct kevy_call *call)
+KEVY_HOT_LOOP static enum kevy_status cmd_get(struct kevy_call *call)
 {
     struct kevy_key key;
 
@@ -155,7 +155,7 @@ static enum kevy_status cmd_getex(struct kevy_call *call)
     return KEVY_OK;
 }
 
-static enum kevy_status cmd_mget(struct kevy_call *call)
+KEVY_HOT_LOOP static enum kevy_status cmd_mget(struct kevy_call *call)
 {
     struct kevy_key key;
 

@@ -30,7 +30,10 @@ static enum kevy_status begin(struct kevy_checkpointer *checkpointer,
         .saves_wanted = upkeep->saves_wanted,
     };
     struct kevy_checkpoint_plan plan = {
-        .manifest = { KEVY_FORMAT_VERSION, moment.position, moment.log_offset, moment.time_ms },
+        .manifest = { .version = KEVY_FORMAT_VERSION,
+                      .position = moment.position,
+                      .log_offset = moment.log_offset,
+                      .time_ms = moment.time_ms },
     };
 
     checkpointer->running = moment;

@@ -4,16 +4,14 @@
 #include "engine/engine.h"
 #include "engine/tail.h"
 #include "keyspace/expiry.h"
-
-/* About as many lookups as the cache can have under way and still hold when they are needed. */
-enum { KEVY_PREFETCHES_MAX = 96 };
+#include "keyspace/hint.h"
 
 struct kevy_engine {
     struct kevy_engine_options options;
     uint64_t random_state;
     struct kevy_expiry expiry;
     bool is_loading;
-    struct kevy_hint hints[KEVY_PREFETCHES_MAX + 1]; /* they end with a length that no key has */
+    struct kevy_hints hints;
 
     /* Unused when the data is in memory only. */
     struct kevy_store *store;

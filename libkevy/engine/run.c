@@ -10,26 +10,19 @@ static size_t last_key_of(const struct kevy_request *request, const struct kevy_
 KEVY_HOT_LOOP void kevy_engine_prefetch(struct kevy_engine *engine, struct kevy_request *requests,
                                         size_t count)
 {
-    struct kevy_prefetch prefetches[KEVY_PREFETCHES_MAX];
-    uint64_t seed = engine->keyspace.seed;
-    size_t started = 0;
+    struct kevy_hints *hints = &engine->hints;
 
+    hints->count = 0;
     for (struct kevy_request *request = requests; request < requests + count; request++) {
         struct kevy_key_spec keys = request->command->command->keys;
         const struct kevy_db *db = &engine->keyspace.dbs[request->db];
         size_t last = last_key_of(request, &keys);
 
-        request->hint = &engine->hints[started];
-        for (size_t i = keys.first; i - 1 < last && started < KEVY_PREFETCHES_MAX; i += keys.step) {
-            uint64_t hash = kevy_xxh3(request->argv[i], seed);
-
-            engine->hints[started] = (struct kevy_hint){ request->argv[i], hash };
-            prefetches[started++] = kevy_prefetch_slot(db, hash);
-        }
+        request->hint = &hints->items[hints->count];
+        for (size_t i = keys.first; i - 1 < last && hints->count < KEVY_HINTS_MAX; i += keys.step)
+            kevy_hints_add(hints, db, request->argv[i]);
     }
-    engine->hints[started].name.len = SIZE_MAX;
-    for (size_t i = 0; i < started; i++)
-        kevy_prefetch_entry(prefetches[i]);
+    kevy_hints_finish(hints);
 }
 
 enum kevy_status kevy_engine_run(struct kevy_engine *engine, const struct kevy_request *request,

@@ -73,7 +73,7 @@ static size_t copy_slot(struct kevy_space_copy *copy, uint64_t place, uint64_t *
     return item.key.len + item.value.len;
 }
 
-void kevy_copy_before_change(struct kevy_space_copy *copy, uint64_t place, uint64_t *slot)
+KEVY_RARE void kevy_copy_before_change(struct kevy_space_copy *copy, uint64_t place, uint64_t *slot)
 {
     if (place >= copy->place && is_pending(copy, *slot))
         copy_slot(copy, place, slot);

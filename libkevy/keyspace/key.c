@@ -1,17 +1,8 @@
 #include "keyspace/key.h"
 
+#include "keyspace/hint.h"
 #include "keyspace/load.h"
 #include "keyspace/write.h"
-
-static uint64_t hash_of(struct kevy_keyspace *keyspace, struct kevy_bytes name)
-{
-    const struct kevy_hint *hint = keyspace->hint;
-
-    if (hint == NULL || hint->name.data != name.data || hint->name.len != name.len)
-        return kevy_xxh3(name, keyspace->seed);
-    keyspace->hint++;
-    return hint->hash;
-}
 
 KEVY_RARE static enum kevy_status expire(struct kevy_key *key)
 {
@@ -19,11 +10,11 @@ KEVY_RARE static enum kevy_status expire(struct kevy_key *key)
     return kevy_key_delete(key);
 }
 
-KEVY_HOT_LOOP enum kevy_status kevy_key_open(struct kevy_db *db, struct kevy_bytes name,
-                                             struct kevy_key *key_out)
+__attribute__((flatten)) enum kevy_status kevy_key_open(struct kevy_db *db, struct kevy_bytes name,
+                                                        struct kevy_key *key_out)
 {
     struct kevy_keyspace *keyspace = db->keyspace;
-    uint64_t hash = hash_of(keyspace, name);
+    uint64_t hash = kevy_hint_take(keyspace, name);
 
     if (db->space->load != NULL)
         KEVY_TRY(kevy_load_place(db, kevy_place_of(hash)));

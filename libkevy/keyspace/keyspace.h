@@ -10,12 +10,6 @@ struct kevy_db {
     unsigned index;
 };
 
-/* A key's hash, worked out ahead of its lookup. The name is known by where it lies. */
-struct kevy_hint {
-    struct kevy_bytes name;
-    uint64_t hash;
-};
-
 struct kevy_keyspace {
     struct kevy_db dbs[KEVY_DATABASES];
     uint64_t seed;
@@ -46,31 +40,4 @@ enum kevy_status kevy_keyspace_empty_db(struct kevy_db *db);
 
 /* Frees a little of what flushes and deletions left behind. Returns whether there is more. */
 bool kevy_keyspace_free_some(struct kevy_keyspace *keyspace);
-
-/* A lookup misses the cache twice, at the slot and at the entry. Given many keys, these two steps,
- * each taken for them all, make the misses overlap. */
-struct kevy_prefetch {
-    const struct kevy_page *page;
-    uint64_t tag;
-};
-
-static inline struct kevy_prefetch kevy_prefetch_slot(const struct kevy_db *db, uint64_t hash)
-{
-    const struct kevy_page *page = kevy_table_page(&db->space->table, hash);
-    const uint64_t *home = kevy_page_home(page, kevy_page_tag(page, hash));
-
-    __builtin_prefetch(home);
-    __builtin_prefetch(home + 4);
-    return (struct kevy_prefetch){ page, kevy_page_tag(page, hash) };
-}
-
-static inline void kevy_prefetch_entry(struct kevy_prefetch prefetch)
-{
-    const char *entry = (char *)kevy_slot_entry(*kevy_page_seek(prefetch.page, prefetch.tag));
-
-    if (entry != NULL) {
-        __builtin_prefetch(entry);
-        __builtin_prefetch(entry + 47);
-    }
-}
 #endif

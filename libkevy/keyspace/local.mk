@@ -7,6 +7,7 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/expiry.h \
 	%D%/hash.c \
 	%D%/hash.h \
+	%D%/hint.h \
 	%D%/key.c \
 	%D%/key.h \
 	%D%/keyspace.c \

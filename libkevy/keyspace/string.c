@@ -18,7 +18,8 @@ size_t kevy_string_length(const struct kevy_key *key)
     return rope_of(key) != NULL ? rope_of(key)->size : short_string_of(key).len;
 }
 
-enum kevy_status kevy_string_read(const struct kevy_key *key, size_t offset, size_t len, char *to)
+KEVY_RARE enum kevy_status kevy_string_read(const struct kevy_key *key, size_t offset, size_t len,
+                                            char *to)
 {
     if (rope_of(key) != NULL)
         return kevy_rope_read(&kevy_key_values(key)->pool, rope_of(key), offset, len, to);
@@ -26,8 +27,8 @@ enum kevy_status kevy_string_read(const struct kevy_key *key, size_t offset, siz
     return KEVY_OK;
 }
 
-static enum kevy_status store_as_rope(struct kevy_write *write, struct kevy_bytes bytes,
-                                      int64_t deadline_ms)
+KEVY_RARE static enum kevy_status store_as_rope(struct kevy_write *write, struct kevy_bytes bytes,
+                                                int64_t deadline_ms)
 {
     struct kevy_values *values = kevy_key_values(write->key);
     struct kevy_value value;
@@ -41,7 +42,8 @@ static enum kevy_status store_as_rope(struct kevy_write *write, struct kevy_byte
     return status;
 }
 
-enum kevy_status kevy_string_set(struct kevy_key *key, struct kevy_bytes value, int64_t deadline_ms)
+KEVY_HOT_LOOP enum kevy_status kevy_string_set(struct kevy_key *key, struct kevy_bytes value,
+                                               int64_t deadline_ms)
 {
     struct kevy_payload payload = { true, (uint64_t)deadline_ms, .bytes = value };
     struct kevy_write write = kevy_write_begin(key);

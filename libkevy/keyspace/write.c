@@ -56,22 +56,30 @@ static enum kevy_status store(struct kevy_key *key, struct kevy_value value, int
     return KEVY_OK;
 }
 
+KEVY_RARE static enum kevy_status replace_owner(struct kevy_key *key, struct kevy_value value,
+                                                int64_t deadline_ms)
+{
+    struct kevy_value old = kevy_value_of(key->entry);
+    char address[sizeof(void *)];
+
+    /* Whatever a value points to, it says so in its first bytes. */
+    old.bytes.len = kevy_min(old.bytes.len, sizeof address);
+    old.bytes.data = memcpy(address, old.bytes.data, old.bytes.len);
+    KEVY_TRY(store(key, value, deadline_ms));
+    kevy_value_release(kevy_key_values(key), old);
+    return KEVY_OK;
+}
+
 enum kevy_status kevy_write_value(struct kevy_write *write, struct kevy_value value,
                                   int64_t deadline_ms)
 {
     struct kevy_key *key = write->key;
-    struct kevy_value old = { .encoding = KEVY_ENCODING_STRING };
-    char address[sizeof(void *)];
+    bool owns_more = key->entry != NULL && key->entry->encoding != KEVY_ENCODING_STRING;
+    enum kevy_status status =
+        owns_more ? replace_owner(key, value, deadline_ms) : store(key, value, deadline_ms);
 
-    /* Whatever a value points to, it says so in its first bytes. */
-    if (key->entry != NULL && key->entry->encoding != KEVY_ENCODING_STRING) {
-        old = kevy_value_of(key->entry);
-        old.bytes.len = kevy_min(old.bytes.len, sizeof address);
-        old.bytes.data = memcpy(address, old.bytes.data, old.bytes.len);
-    }
-    enum kevy_status status = store(key, value, deadline_ms);
-
-    kevy_value_release(kevy_key_values(key), status == KEVY_OK ? old : value);
+    if (status != KEVY_OK)
+        kevy_value_release(kevy_key_values(key), value);
     return status;
 }
 

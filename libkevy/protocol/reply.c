@@ -66,7 +66,7 @@ char *kevy_reply_bulk_room(struct kevy_reply *reply, size_t len)
     return room;
 }
 
-KEVY_HOT_LOOP enum kevy_status kevy_reply_bulk(struct kevy_reply *reply, struct kevy_bytes bytes)
+enum kevy_status kevy_reply_bulk(struct kevy_reply *reply, struct kevy_bytes bytes)
 {
     char *room = kevy_reply_bulk_room(reply, bytes.len);
 

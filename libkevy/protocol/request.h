@@ -37,7 +37,7 @@ size_t kevy_parse_small(struct kevy_bytes input, struct kevy_bytes argv[KEVY_SMA
                         size_t *argc_out, struct kevy_parsed *scratch);
 
 /* Splits a line at blanks, with "double" and 'single' quotes and their backslash escapes. */
-enum kevy_parse kevy_parse_words(struct kevy_bytes line, struct kevy_parsed *parsed);
+enum kevy_parse kevy_parse_words(struct kevy_bytes text, struct kevy_parsed *parsed);
 
 void kevy_parsed_free(struct kevy_parsed *parsed);
 #endif

@@ -34,7 +34,8 @@ struct kevy_entry *kevy_entry_replace(struct kevy_heap *heap, struct kevy_entry 
 {
     size_t size = size_for(parts);
 
-    if (old != NULL && kevy_heap_round(kevy_entry_size(old)) == kevy_heap_round(size)) {
+    if (old != NULL && (kevy_entry_size(old) == size ||
+                        kevy_heap_round(kevy_entry_size(old)) == kevy_heap_round(size))) {
         write_rest(old, parts);
         return old;
     }

@@ -13,21 +13,21 @@ enum {
 /* Slots after the last home, for the entries that are pushed past it. */
 static size_t overflow_for(size_t capacity)
 {
-    return capacity / 32 + 4;
+    return capacity / 32 + KEVY_SEEK_SLOTS + 2;
 }
 
-/* False if the entries run into the last slot. */
+/* False if the entries run into the slots that must stay empty. */
 static bool spread(struct kevy_page *page, const uint64_t *sorted, size_t count)
 {
     uint64_t *next = page->slots;
-    const uint64_t *last = page->slots + page->capacity - 1;
+    const uint64_t *last = page->slots + page->capacity - KEVY_SEEK_SLOTS;
 
     memset(page->slots, 0, page->capacity * sizeof *page->slots);
     for (size_t i = 0; i < count; i++) {
         uint64_t *home = kevy_page_home(page, kevy_slot_tag(sorted[i]));
 
         next = home > next ? home : next;
-        if (next == last)
+        if (next >= last)
             return false;
         *next++ = sorted[i];
     }
@@ -172,10 +172,10 @@ static uint64_t *gap_after(const struct kevy_spot *spot)
         return NULL;
     while (*gap != 0)
         gap++;
-    return gap < page->slots + page->capacity - 1 ? gap : NULL;
+    return gap < page->slots + page->capacity - KEVY_SEEK_SLOTS ? gap : NULL;
 }
 
-static bool make_room(struct kevy_table *table, struct kevy_page *page, uint64_t hash)
+KEVY_RARE static bool make_room(struct kevy_table *table, struct kevy_page *page, uint64_t hash)
 {
     if (page->count == KEVY_PAGE_ENTRIES_MAX)
         return split(table, page, hash);

@@ -17,10 +17,10 @@
 /* A place is the first 48 bits of a hash, which leaves room for one past the last. */
 #define KEVY_PLACE_END ((uint64_t)1 << 48)
 
-enum { KEVY_PAGE_ENTRIES_MAX = 1024 };
+enum { KEVY_PAGE_ENTRIES_MAX = 1024, KEVY_SEEK_SLOTS = 8 };
 
 /* No entry lies before the home slot of its tag, nor past an empty slot from there, and the last
- * slot is always empty. */
+ * KEVY_SEEK_SLOTS are always empty. */
 struct kevy_page {
     uint64_t *slots;
     uint16_t homes;
@@ -89,14 +89,18 @@ static inline uint64_t *kevy_page_home(const struct kevy_page *page, uint64_t ta
 }
 
 /* The first slot that is empty or has this tag or a higher one. Less one, an empty slot is the
- * highest number, so a single comparison tests for both. */
+ * highest number, so one comparison tests for both; and from the home slot on, all the slots that
+ * fail it come first. So the search can halve, with no branch to mispredict. */
 static inline uint64_t *kevy_page_seek(const struct kevy_page *page, uint64_t tag)
 {
     uint64_t *slot = kevy_page_home(page, tag);
+    uint64_t bound = tag << 48;
 
-    while (*slot - 1 < tag << 48)
-        slot++;
-    return slot;
+    while (slot[KEVY_SEEK_SLOTS - 1] - 1 < bound)
+        slot += KEVY_SEEK_SLOTS;
+    slot += (size_t)4 * (slot[3] - 1 < bound);
+    slot += (size_t)2 * (slot[1] - 1 < bound);
+    return slot + (slot[0] - 1 < bound);
 }
 
 static inline struct kevy_entry *kevy_table_find(const struct kevy_table *table, uint64_t hash,

@@ -39,7 +39,7 @@ enum kevy_status kevy_value_new_large(struct kevy_values *values, enum kevy_enco
     return KEVY_OK;
 }
 
-void kevy_value_release(struct kevy_values *values, struct kevy_value value)
+KEVY_RARE void kevy_value_release(struct kevy_values *values, struct kevy_value value)
 {
     struct kevy_large *large = kevy_value_large(value);
 

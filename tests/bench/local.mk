@@ -9,10 +9,13 @@ tests_bench_respload_SOURCES = \
 	%D%/tally.h
 tests_bench_respload_LDADD = $(LIBKEVY)
 
-EXTRA_DIST += %D%/__init__.py %D%/measure.py %D%/suites.py %D%/versus.py
+EXTRA_DIST += %D%/__init__.py %D%/measure.py %D%/stalls.py %D%/suites.py %D%/versus.py
 
 # Needs valkey-server and redis-server on PATH. For the options: make bench BENCH_FLAGS=--help
 bench: all-am %D%/respload
 	PYTHONPATH=$(srcdir)/tests $(PYTHON_IN_TREE) -m bench.versus $(BENCH_FLAGS)
 
-.PHONY: bench
+bench-stalls: all-am %D%/respload
+	PYTHONPATH=$(srcdir)/tests $(PYTHON_IN_TREE) -m bench.stalls $(BENCH_FLAGS)
+
+.PHONY: bench bench-stalls

@@ -23,6 +23,12 @@ def _cpu_ticks(server: BaseServer) -> int:
     return sum(int(fields[11]) + int(fields[12]) for fields in stats)
 
 
+def cpu_seconds(server: BaseServer) -> float:
+    """The time that all its threads have spent on a core, to the nanosecond."""
+    threads = (path for pid in server.pids() for path in Path(f"/proc/{pid}/task").iterdir())
+    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+
+
 def settle(server: BaseServer) -> None:
     """Waits, 10 s at most, until background work such as a snapshot has stopped using the CPU."""
     for _ in range(50):

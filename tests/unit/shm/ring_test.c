@@ -9,7 +9,7 @@ static struct shm_ring *const reader = &readers[1][0];
 static struct kevy_bytes draw_message(uint64_t *random)
 {
     size_t lengths[] = { random_below(random, 40), random_below(random, 20000),
-                         shm_ring_inline_max(writer) - 8 + random_below(random, 17),
+                         SHM_INLINE_MAX - 8 + random_below(random, 17),
                          random_below(random, NOISE_BYTES_MAX) };
 
     return random_bytes(random, lengths[random_below(random, random_one_in(random, 6) ? 4 : 2)]);
@@ -43,7 +43,7 @@ START_TEST(messages_of_any_size_arrive_whole_and_in_order_around_the_ring)
     uint64_t written = kevy_random(&random);
     uint64_t read = written;
 
-    while (writer->cursor < 100 * writer->size) {
+    while (writer->cursor < 100 * SHM_RING_BYTES) {
         for (size_t left = random_below(&random, 40); left > 0 && shm_ring_has_room(writer); left--)
             push(writer, draw_message(&written), 0);
         shm_ring_publish(writer);

@@ -1,0 +1,81 @@
+/* A lookup misses the cache twice, at the slot and at the entry. Given the keys that are about to
+ * be opened, each lookup starts fetching the slot of a later key and the entry of a nearer one, so
+ * the misses overlap with work. */
+#ifndef KEVY_KEYSPACE_HINT_H
+#define KEVY_KEYSPACE_HINT_H
+#include "keyspace/keyspace.h"
+
+enum { KEVY_HINTS_MAX = 512, KEVY_ENTRIES_AHEAD = 8, KEVY_SLOTS_AHEAD = 2 * KEVY_ENTRIES_AHEAD };
+
+struct kevy_hint {
+    struct kevy_bytes name; /* known again by where it lies */
+    uint64_t hash;
+    const struct kevy_db *db; /* NULL past the last */
+};
+
+struct kevy_hints {
+    struct kevy_hint items[KEVY_HINTS_MAX + KEVY_SLOTS_AHEAD + 1];
+    size_t count;
+};
+
+/* GCC takes a function that only prefetches for one without effect, and drops calls to it. */
+#define KEVY_PREFETCHER __attribute__((always_inline)) static inline void
+
+KEVY_PREFETCHER kevy_hint_fetch_slot(const struct kevy_hint *hint)
+{
+    if (hint->db == NULL)
+        return;
+    const struct kevy_page *page = kevy_table_page(&hint->db->space->table, hint->hash);
+    const uint64_t *home = kevy_page_home(page, kevy_page_tag(page, hint->hash));
+
+    __builtin_prefetch(home);
+    __builtin_prefetch(home + KEVY_SEEK_SLOTS - 1);
+}
+
+KEVY_PREFETCHER kevy_hint_fetch_entry(const struct kevy_hint *hint)
+{
+    if (hint->db == NULL)
+        return;
+    const struct kevy_page *page = kevy_table_page(&hint->db->space->table, hint->hash);
+    const char *entry =
+        (char *)kevy_slot_entry(*kevy_page_seek(page, kevy_page_tag(page, hint->hash)));
+
+    if (entry != NULL) {
+        __builtin_prefetch(entry);
+        __builtin_prefetch(entry + 47);
+    }
+}
+
+/* There must be room. */
+static inline void kevy_hints_add(struct kevy_hints *hints, const struct kevy_db *db,
+                                  struct kevy_bytes name)
+{
+    struct kevy_hint *hint = &hints->items[hints->count];
+
+    *hint = (struct kevy_hint){ name, kevy_xxh3(name, db->keyspace->seed), db };
+    if (hints->count++ < KEVY_SLOTS_AHEAD)
+        kevy_hint_fetch_slot(hint);
+}
+
+static inline void kevy_hints_finish(struct kevy_hints *hints)
+{
+    hints->items[hints->count].name.len = SIZE_MAX;
+    for (size_t i = 0; i < KEVY_SLOTS_AHEAD; i++)
+        hints->items[hints->count + i].db = NULL;
+    for (size_t i = 0; i < KEVY_ENTRIES_AHEAD; i++)
+        kevy_hint_fetch_entry(&hints->items[i]);
+}
+
+/* The hash of a key that is being opened. */
+static inline uint64_t kevy_hint_take(struct kevy_keyspace *keyspace, struct kevy_bytes name)
+{
+    const struct kevy_hint *hint = keyspace->hint;
+
+    if (hint == NULL || hint->name.data != name.data || hint->name.len != name.len)
+        return kevy_xxh3(name, keyspace->seed);
+    keyspace->hint++;
+    kevy_hint_fetch_slot(hint + KEVY_SLOTS_AHEAD);
+    kevy_hint_fetch_entry(hint + KEVY_ENTRIES_AHEAD);
+    return hint->hash;
+}
+#endif
