@@ -128,8 +128,16 @@ bool rescue_shard(struct server *server, unsigned shard)
     return true;
 }
 
+static bool has_unsynced_writes(const struct shm_shard *shard)
+{
+    return shard->written > kevy_max(shard->synced, shard->rescued);
+}
+
 void rescue_if_holding(struct server *server, unsigned shard, enum shm_mark mark)
 {
-    if (shm_shard_holds_at(&server->hub.control->shards[shard], mark) != UINT64_MAX)
+    const struct shm_shard *shared = &server->hub.control->shards[shard];
+
+    if (shm_shard_holds_at(shared, mark) != UINT64_MAX ||
+        (mark == SHM_SYNCED && has_unsynced_writes(shared)))
         rescue_shard(server, shard);
 }
