@@ -57,6 +57,6 @@ void unread_tidy(struct shard *shard)
     struct kevy_error error;
 
     shard->unread_end = 0;
-    if (kevy_series_trim(&home, KEVY_UNREAD_SERIES, UINT64_MAX, &error) != KEVY_OK)
+    if (kevy_series_cut(&home, KEVY_UNREAD_SERIES, 0, &error) != KEVY_OK)
         kevy_report(&shard->reporter, KEVY_WARNING, "%s", error.message);
 }

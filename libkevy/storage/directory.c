@@ -39,10 +39,13 @@ enum kevy_status kevy_new_seed(uint64_t *seed_out, struct kevy_error *error)
     return KEVY_OK;
 }
 
+/* Each shard has a seed of its own, so that another's files fail their checksums. */
 struct kevy_home kevy_directory_home(const struct kevy_directory *directory, unsigned shard)
 {
+    uint64_t state = directory->seed + shard;
+
     return (struct kevy_home){ kevy_path_format("%s/shard-%u", directory->path.text, shard),
-                               directory->seed };
+                               kevy_random(&state) };
 }
 
 static uint64_t checksum_of(const struct identity *identity)
@@ -123,8 +126,10 @@ static enum kevy_status create(struct kevy_directory *directory, struct kevy_err
         KEVY_TRY(kevy_store_create(&home, error));
         kevy_step("directory.shard");
     }
-    if (renameat(fd, UNFINISHED_IDENTITY, fd, IDENTITY) != 0 || fsync(fd) != 0)
+    KEVY_TRY(kevy_file_sync(directory->path.text, error));
+    if (renameat(fd, UNFINISHED_IDENTITY, fd, IDENTITY) != 0)
         return kevy_error_set(error, KEVY_IO, "cannot create %s: %m", directory->path.text);
+    kevy_step("directory.named");
     return KEVY_OK;
 }
 
@@ -161,6 +166,10 @@ enum kevy_status kevy_directory_open(const char *path, unsigned shard_count,
         status = read_identity(&directory, IDENTITY, error);
     if (status == KEVY_NOT_FOUND)
         status = create(&directory, error);
+
+    /* At every start, since the one that named the identity may have died before this. */
+    if (status == KEVY_OK)
+        status = kevy_file_sync(directory.path.text, error);
     if (status == KEVY_OK && shard_count != 0 && shard_count != directory.shard_count)
         status = kevy_error_set(error, KEVY_INVALID,
                                 "%s holds %u shards and cannot be opened with %u; leave the number "

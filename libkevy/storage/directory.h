@@ -8,6 +8,7 @@ struct kevy_directory {
     int lock_fd;           /* the lock lasts until every process has closed this */
     unsigned shard_count;
     uint64_t seed;
+    uint64_t unreadable_shards; /* a bit for each that the host wants recovery to leave alone */
 };
 
 /* Locks the directory, and creates it if need be, with `shard_count` shards or, if that is zero,

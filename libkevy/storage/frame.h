@@ -27,6 +27,14 @@ void kevy_frame_seal(char *start, struct kevy_frame_header header, uint64_t offs
 bool kevy_frame_read(struct kevy_bytes bytes, uint64_t offset, uint64_t seed,
                      struct kevy_frame *frame_out);
 
+/* The log was durable up to here when the frame was made. */
+static inline uint64_t kevy_frame_synced_offset(const struct kevy_frame *frame)
+{
+    uint32_t unsynced = frame->header.unsynced_bytes;
+
+    return unsynced == UINT32_MAX ? 0 : frame->offset - unsynced;
+}
+
 static inline uint64_t kevy_frame_size(const struct kevy_frame *frame)
 {
     return sizeof frame->header + frame->payload.len;

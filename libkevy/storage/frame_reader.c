@@ -87,7 +87,7 @@ bool kevy_frame_reader_next(struct kevy_frame_reader *reader, struct kevy_frame 
 }
 
 /* A power cut can lose any unsynced sector and keep later ones. What it lost reads as zeros up to
- * the end of a sector, or is missing from the end of a file that has a successor. */
+ * the end of a sector or file, or is missing from the end of a file that has a successor. */
 static bool looks_unwritten(const struct kevy_frame_reader *reader, uint64_t next_good_offset)
 {
     static const char zeros[SECTOR_BYTES];
@@ -104,17 +104,15 @@ static bool looks_unwritten(const struct kevy_frame_reader *reader, uint64_t nex
             return true;
         bad = kevy_bytes_after(bad, stretch);
     }
-    return false;
+    return next_good_offset == file.end && bad.len > 0 && memcmp(bad.data, zeros, bad.len) == 0;
 }
 
 static void weigh_later_frame(const struct kevy_frame_reader *reader,
                               const struct kevy_frame *frame, struct kevy_remainder *remainder)
 {
-    uint32_t unsynced = frame->header.unsynced_bytes;
-
     if (remainder->last_position == 0 && !looks_unwritten(reader, frame->offset))
         remainder->is_damage = true;
-    if (unsynced != UINT32_MAX && frame->offset - unsynced > reader->offset)
+    if (kevy_frame_synced_offset(frame) > reader->offset)
         remainder->is_damage = true;
     remainder->last_position = frame->header.position;
 }

@@ -88,13 +88,14 @@ static bool rewrite_bytes(int fd, uint64_t from, uint64_t to)
     return true;
 }
 
-static enum kevy_status sync_file(const struct kevy_home *home, uint64_t start,
-                                  uint64_t rewrite_from, uint64_t rewrite_to,
-                                  struct kevy_error *error)
+/* A rewrite goes to the file's end, since a failed sync also took what was written meanwhile. */
+static enum kevy_status sync_file(const struct kevy_home *home, struct kevy_series_file file,
+                                  uint64_t from, bool rewrite, struct kevy_error *error)
 {
     enum kevy_status status = KEVY_OK;
-    uint64_t first = rewrite_from <= start ? 0 : kevy_series_byte_in_file(start, rewrite_from);
-    uint64_t last = rewrite_to <= start ? 0 : kevy_series_byte_in_file(start, rewrite_to);
+    uint64_t start = file.start;
+    uint64_t first = from <= start ? 0 : kevy_series_byte_in_file(start, from);
+    uint64_t last = rewrite ? kevy_series_byte_in_file(start, file.end) : 0;
     int fd = open(kevy_series_path(home, KEVY_LOG_SERIES, start).text, O_RDWR | O_CLOEXEC);
 
     if (fd < 0) /* A file that was just trimmed is in a checkpoint. */
@@ -132,9 +133,12 @@ enum kevy_status kevy_log_sync(const struct kevy_home *home, uint64_t from, uint
 
         if (file.end <= from || file.start >= to)
             continue;
-        status = sync_file(home, file.start, from, rewrite ? to : 0, error);
+        status = sync_file(home, file, from, rewrite, error);
         has_new_file |= file.start >= from;
     }
+
+    /* A checkpoint can overtake the sync, and what it has trimmed needs no check. */
+    from = series.count > 0 ? kevy_max(from, series.files[0].start) : to;
     kevy_series_free(&series);
     if (status == KEVY_OK && has_new_file)
         status = kevy_file_sync(home->path.text, error);

@@ -89,7 +89,16 @@ static enum kevy_status cut_at_write(struct repair *repair, unsigned shard,
     return KEVY_OK;
 }
 
-/* The logs are synced too: after a mere crash their ends may be only in the kernel's cache. */
+/* After a mere crash, a log's end and the names of new files may be only in the kernel's cache, and
+ * the last server may have died with the news of a failed sync. */
+static enum kevy_status make_durable(const struct kevy_home *home, const struct kevy_survey *survey,
+                                     struct kevy_error *error)
+{
+    if (survey->synced_offset < survey->good_end)
+        KEVY_TRY(kevy_log_sync(home, survey->synced_offset, survey->good_end, true, error));
+    return kevy_file_sync(home->path.text, error);
+}
+
 static enum kevy_status cut_shard(struct repair *repair, unsigned shard, uint64_t position)
 {
     struct kevy_home home = kevy_directory_home(repair->directory, shard);
@@ -109,14 +118,15 @@ static enum kevy_status cut_shard(struct repair *repair, unsigned shard, uint64_
                     shard, survey->bad_bytes);
     repair->result->shards[shard].log_end = survey->good_end;
     kevy_step("recovery.cut");
-    return kevy_log_sync(&home, survey->checkpoint_offset, survey->good_end, false, repair->error);
+    return make_durable(&home, survey, repair->error);
 }
 
-static enum kevy_status copy_aside(const struct kevy_home *home, uint64_t start,
+/* The name tells where the damage began, so that no later repair replaces the copy. */
+static enum kevy_status copy_aside(const struct kevy_home *home, uint64_t start, uint64_t offset,
                                    struct kevy_error *error)
 {
-    struct kevy_path name =
-        kevy_path_format("damaged-%s", kevy_series_file_name(KEVY_LOG_SERIES, start).text);
+    struct kevy_path name = kevy_path_format("damaged-%016" PRIx64 "-%s", offset,
+                                             kevy_series_file_name(KEVY_LOG_SERIES, start).text);
     struct kevy_bytes content;
 
     KEVY_TRY(kevy_file_map(kevy_series_path(home, KEVY_LOG_SERIES, start).text, &content, error));
@@ -134,7 +144,7 @@ static enum kevy_status copy_files_aside(const struct kevy_home *home, uint64_t 
 
     for (size_t i = 0; i < series.count && status == KEVY_OK; i++) {
         if (series.files[i].end > offset)
-            status = copy_aside(home, series.files[i].start, error);
+            status = copy_aside(home, series.files[i].start, offset, error);
     }
     kevy_series_free(&series);
     return status;
@@ -182,6 +192,8 @@ static enum kevy_status repair_all(struct repair *repair, bool discard_damage)
     for (unsigned shard = 0; shard < shard_count; shard++) {
         struct kevy_home home = kevy_directory_home(repair->directory, shard);
 
+        if ((repair->directory->unreadable_shards >> shard & 1) != 0)
+            continue;
         KEVY_TRY(kevy_survey_shard(&home, &repair->surveys[shard], repair->error));
         repair->result->last_position =
             kevy_max(repair->result->last_position, repair->surveys[shard].last_position);

@@ -1,6 +1,7 @@
 #include "storage/series.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -20,20 +21,37 @@ struct kevy_path kevy_series_path(const struct kevy_home *home, const char *name
     return kevy_path_format("%s/%s", home->path.text, kevy_series_file_name(name, start).text);
 }
 
-static void add_if_member(DIR *folder, const char *file_name, const char *series_name,
+/* False, with errno set, if it cannot tell. A file may be trimmed meanwhile. */
+static bool add_if_member(DIR *folder, const char *file_name, const char *series_name,
                           struct kevy_buffer *files)
 {
     const char *dash = strchr(file_name, '-');
     uint64_t start = dash != NULL ? strtoull(dash + 1, NULL, 16) : 0;
     struct stat facts;
 
-    if (strcmp(file_name, kevy_series_file_name(series_name, start).text) != 0 ||
-        fstatat(dirfd(folder), file_name, &facts, 0) != 0)
-        return;
+    if (strcmp(file_name, kevy_series_file_name(series_name, start).text) != 0)
+        return true;
+    if (fstatat(dirfd(folder), file_name, &facts, 0) != 0)
+        return errno == ENOENT;
     uint64_t size = kevy_max((uint64_t)facts.st_size, sizeof kevy_series_header);
     struct kevy_series_file file = { start, start + size - sizeof kevy_series_header };
 
     kevy_buffer_put(files, &file, sizeof file);
+    return true;
+}
+
+/* A file that was passed over would go unsynced, or make a log look cut short. */
+static bool add_members(DIR *folder, const char *series_name, struct kevy_buffer *files)
+{
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+
+        if (entry == NULL)
+            return errno == 0;
+        if (!add_if_member(folder, entry->d_name, series_name, files))
+            return false;
+    }
 }
 
 static int by_start(const void *left, const void *right)
@@ -47,18 +65,21 @@ static int by_start(const void *left, const void *right)
 enum kevy_status kevy_series_list(const struct kevy_home *home, const char *name,
                                   struct kevy_series *series_out, struct kevy_error *error)
 {
+    enum kevy_status status = KEVY_OK;
     struct kevy_buffer files = { 0 };
     DIR *folder = opendir(home->path.text);
 
     *series_out = (struct kevy_series){ .home = home, .name = name };
     if (folder == NULL)
         return kevy_error_set(error, KEVY_IO, "cannot open %s: %m", home->path.text);
-    for (struct dirent *entry = readdir(folder); entry != NULL; entry = readdir(folder))
-        add_if_member(folder, entry->d_name, name, &files);
+    if (!add_members(folder, name, &files))
+        status = kevy_error_set(error, KEVY_IO, "cannot read %s: %m", home->path.text);
+    else if (files.failed)
+        status = kevy_error_no_memory(error);
     closedir(folder);
-    if (files.failed) {
+    if (status != KEVY_OK) {
         kevy_buffer_free(&files);
-        return kevy_error_no_memory(error);
+        return status;
     }
     series_out->files = KEVY_ITEMS(&files, struct kevy_series_file);
     series_out->count = KEVY_ITEM_COUNT(&files, struct kevy_series_file);

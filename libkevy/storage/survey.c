@@ -14,6 +14,7 @@ static enum kevy_status survey_checkpoint(const struct kevy_home *home, struct k
     kevy_store_close(store);
     survey->checkpoint_position = manifest.position;
     survey->checkpoint_offset = manifest.log_offset;
+    survey->synced_offset = manifest.log_offset;
     survey->last_position = manifest.position;
     return KEVY_OK;
 }
@@ -48,8 +49,11 @@ static enum kevy_status survey_log(const struct kevy_home *home, struct kevy_sur
         kevy_frame_reader_open(&reader, home, KEVY_LOG_SERIES, survey->checkpoint_offset, error);
 
     if (status == KEVY_OK) {
-        while (kevy_frame_reader_next(&reader, &frame))
+        while (kevy_frame_reader_next(&reader, &frame)) {
             note_frame(survey, &frame, false);
+            survey->synced_offset =
+                kevy_max(survey->synced_offset, kevy_frame_synced_offset(&frame));
+        }
         struct kevy_remainder remainder = kevy_frame_reader_remainder(&reader);
 
         survey->good_end = reader.offset;

@@ -15,6 +15,7 @@ struct kevy_survey {
     bool is_readable; /* if not, nothing else is known */
     uint64_t checkpoint_position;
     uint64_t checkpoint_offset;
+    uint64_t synced_offset; /* the log is known to be durable up to here */
     uint64_t last_position; /* in the checkpoint, the log (past any damage) or the saved requests */
     uint64_t good_end;      /* of the log's unbroken frames */
     uint64_t bad_bytes;     /* after those */
