@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "kevyd/damage.h"
 #include "kevyd/rescue.h"
 #include "kevyd/spawn.h"
 #include "libshm/bell.h"
@@ -86,9 +87,10 @@ static void report_death(const struct server *server, const struct child *child,
                     child->index, child->pid, WEXITSTATUS(status));
 }
 
-static void plan_restart(const struct server *server, struct child *child, int status)
+static void plan_restart(struct server *server, struct child *child, int status)
 {
-    if (WIFEXITED(status) && WEXITSTATUS(status) == KEVY_EXIT_DAMAGED) {
+    if ((WIFEXITED(status) && WEXITSTATUS(status) == KEVY_EXIT_DAMAGED) ||
+        (child->role == ROLE_SHARD && damage_explains_death(server, child, status))) {
         child->shared->life = SHM_STOPPED;
     } else if (child->shared->must_stop || (server->is_stopping && child->role == ROLE_ROUTER)) {
         child->shared->life = SHM_STARTING;

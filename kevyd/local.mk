@@ -6,6 +6,8 @@ kevyd_kevyd_SOURCES = \
 	%D%/children.h \
 	%D%/cores.c \
 	%D%/cores.h \
+	%D%/damage.c \
+	%D%/damage.h \
 	%D%/main.c \
 	%D%/rescue.c \
 	%D%/rescue.h \

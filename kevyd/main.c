@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "config.h"
 #include "kevyd/cores.h"
+#include "kevyd/damage.h"
 #include "kevyd/spawn.h"
 #include "kevyd/supervise.h"
 #include "storage/recovery.h"
@@ -109,6 +110,7 @@ static enum kevy_status recover(struct server *server, struct kevy_error *error)
     struct kevy_recovery recovery;
 
     sd_notify(0, "STATUS=Checking the logs\nEXTEND_TIMEOUT_USEC=3600000000");
+    KEVY_TRY(damage_probe(&server->directory, error));
     KEVY_TRY(kevy_recover(&server->directory, server->settings.values.discard_damaged_log,
                           &server->reporter, &recovery, error));
     server->board->recovered_position = recovery.last_position;

@@ -317,6 +317,15 @@ static void describe(struct kevy_store *store, const struct kevy_home *home)
     store->path = kevy_path_format("%s/snapshot.mdb", home->path.text);
 }
 
+enum kevy_status kevy_store_fail_in(const struct kevy_home *home, const char *flaw,
+                                    struct kevy_error *error)
+{
+    struct kevy_store store = { 0 };
+
+    describe(&store, home);
+    return kevy_store_fail(&store, flaw, error);
+}
+
 enum kevy_status kevy_store_create(const struct kevy_home *home, struct kevy_error *error)
 {
     struct kevy_store store = { 0 };

@@ -24,6 +24,10 @@ enum kevy_status kevy_store_open(const struct kevy_home *home, struct kevy_store
                                  struct kevy_manifest *manifest_out, struct kevy_error *error);
 void kevy_store_close(struct kevy_store *store);
 
+/* Words a flaw in a store that cannot be opened. Returns KEVY_CORRUPT. */
+enum kevy_status kevy_store_fail_in(const struct kevy_home *home, const char *flaw,
+                                    struct kevy_error *error);
+
 /* Returns KEVY_CORRUPT, with the file's name and the way out. */
 enum kevy_status kevy_store_fail(const struct kevy_store *store, const char *flaw,
                                  struct kevy_error *error);
