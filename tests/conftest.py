@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from faults.server import FaultyServer
 from harness.install import Installation
 from harness.server import Peer, Server
 
@@ -34,6 +35,12 @@ def _starter(own, kind):
 def start_server(own):
     """Starts a kevyd; takes the arguments of Server."""
     return _starter(own, Server)
+
+
+@pytest.fixture
+def start_faulty(own):
+    """Starts a kevyd with the fault library; takes the arguments of FaultyServer."""
+    return _starter(own, FaultyServer)
 
 
 @pytest.fixture

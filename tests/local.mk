@@ -11,6 +11,7 @@ RUN_PYTEST = @echo 'To test, install these and rerun configure: $(MISSING_TEST_T
 endif
 
 include %D%/bench/local.mk
+include %D%/faults/local.mk
 
 check-local: check-e2e
 

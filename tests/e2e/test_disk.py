@@ -1,0 +1,182 @@
+"""A disk that fills up or fails to sync, and how much of it the server takes."""
+
+import itertools
+import random
+
+import pytest
+
+from faults.disk import Loss
+from faults.plan import Blow
+from faults.server import SHARDS, gather, key_on, spread
+from faults.workload import Workload
+from harness.resp import Error
+from harness.server import wait_until
+
+KIB = 1024
+
+
+def assert_refuses_writes_and_serves_reads(server, cause):
+    client = server.client()
+    wait_until(lambda: server.info("persistence")["aof_last_write_status"] == "err")
+    refusal = client("SET", key_on(1, "refused"), 1)
+    assert isinstance(refusal, Error) and refusal.startswith("MISCONF")
+    assert cause in refusal and str(server.data_dir) in refusal and refusal.endswith("did not run")
+    assert client(*gather("refused")) == [None] * SHARDS
+
+
+def mend(server):
+    server.plan.mend_disk()
+    client = server.client()
+    server.wait_for_shards("log_status", "ok")
+    wait_until(lambda: client(*spread("mended", "after")) == "OK")
+
+
+def cut_and_start(server):
+    server.cut_power(random.Random(0), Loss.ALL)
+    server.start()
+    return server.client()
+
+
+def append_until_refused(client):
+    """Returns the length that was last acknowledged."""
+    for length in itertools.count(step=KIB):
+        reply = client("APPEND", key_on(0), "x" * KIB)
+        if reply != length + KIB:
+            assert reply.startswith("MISCONF")
+            return length
+
+
+@pytest.mark.parametrize("mode", ["everysec", "always"])
+def test_a_filling_disk_leaves_no_write_in_doubt_and_recovers(start_faulty, mode):
+    server = start_faulty("--appendfsync", mode)
+    client = server.client()
+    server.plan.fill_disk(room_bytes=20 * KIB)
+    length = append_until_refused(client)
+    assert_refuses_writes_and_serves_reads(server, "No space left on device")
+
+    server.signal_shard(0)
+    assert client("STRLEN", key_on(0)) == length
+    assert_refuses_writes_and_serves_reads(server, "No space left on device")
+
+    mend(server)
+    server.kill()
+    server.start()
+    assert server.client()("STRLEN", key_on(0)) == length
+
+
+def test_a_server_starts_on_a_full_disk_and_serves_reads(start_faulty):
+    server = start_faulty()
+    server.plan.fill_disk(room_bytes=20 * KIB)
+    length = append_until_refused(server.client())
+    server.kill()
+    server.plan.fill_disk()
+    server.start()
+    assert server.client()("STRLEN", key_on(0)) == length
+    assert_refuses_writes_and_serves_reads(server, "No space left on device")
+    mend(server)
+
+
+@pytest.mark.parametrize("room_bytes", [0, 7, 100])
+def test_a_write_that_does_not_fit_waits_for_room_through_a_shards_death(start_faulty, room_bytes):
+    server = start_faulty("--appendfsync", "always", journaled=True)
+    client = server.client()
+    assert client("INCR", key_on(0)) == 1
+    server.plan.fill_disk("*/shard-0/log-*", room_bytes)
+    client.send_all([spread("x" * KIB)])
+    assert_refuses_writes_and_serves_reads(server, "No space left on device")
+    server.signal_shard(0)
+    assert server.client()("GET", key_on(0)) == b"1"
+    assert_refuses_writes_and_serves_reads(server, "No space left on device")
+
+    mend(server)
+    assert client.read() == "OK"
+    assert cut_and_start(server)(*gather()) == [b"x" * KIB] * SHARDS
+
+
+def test_a_stop_that_cannot_write_everything_says_so_and_tears_nothing(start_faulty):
+    server = start_faulty()
+    server.plan.fill_disk("*/shard-0/log-*", 100)
+    server.client().send_all([spread("x" * KIB)])
+    assert_refuses_writes_and_serves_reads(server, "No space left on device")
+    assert server.stop() == 1
+    assert "not every write is on disk" in server.log()
+    server.plan.mend_disk()
+    server.start()
+    assert server.client()(*gather()) == [None] * SHARDS
+
+
+@pytest.mark.parametrize("fault", ["full", "unsyncable"])
+def test_a_checkpoint_that_fails_keeps_the_old_one_and_is_tried_again(start_faulty, fault):
+    server = start_faulty("--appendfsync", "always", journaled=True)
+    client, workload = server.client(), Workload(server, fault)
+    workload.run(3)
+    assert client("SAVE") == "OK"
+    workload.run(15)
+    if fault == "full":
+        server.plan.fill_disk("*/snapshot.mdb", 5 * KIB)
+    else:
+        server.plan.fail_syncs("*/snapshot.mdb")
+    assert "snapshot.mdb" in client("SAVE")
+    workload.run(3)
+    server.signal_shard(1)
+    workload.run(3)
+    workload.check()
+
+    server.plan.mend_disk()
+    server.wait_for_shards("checkpoint_status", "ok")
+    wait_until(lambda: client("SAVE") == "OK")
+    cut_and_start(server)
+    workload.check()
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "shard dies", "all die"])
+@pytest.mark.parametrize("files", ["*/shard-0/log-*", "*/shard-0"])
+def test_a_failed_sync_is_never_taken_for_success(start_faulty, files, meanwhile):
+    server = start_faulty("--appendfsync", "always", journaled=True)
+    client = server.client()
+    server.plan.fail_syncs(files)
+    client.send_all([spread("x" * 8 * KIB)])
+    assert_refuses_writes_and_serves_reads(server, "Input/output error")
+    client.socket.setblocking(False)
+    assert not client.input.peek(1), "the write was acknowledged"
+    client.socket.settimeout(30)
+
+    if meanwhile == "shard dies":
+        server.signal_shard(0)
+        assert_refuses_writes_and_serves_reads(server, "Input/output error")
+    if meanwhile == "all die":
+        wait_until(lambda: server.client()(*gather()))
+        server.kill()
+        server.plan.mend_disk()
+        server.start()
+    mend(server)
+    assert meanwhile == "all die" or client.read() == "OK"
+    client = cut_and_start(server)
+    assert client(*gather("after")) == [b"mended"] * SHARDS
+    assert client(*gather()) == [b"x" * 8 * KIB] * SHARDS
+
+
+def test_the_files_do_not_grow_with_overwrites_checkpoints_and_crashes(start_faulty):
+    server = start_faulty()
+    rng = random.Random(1)
+
+    def overwrite_and_measure(turn):
+        client = server.client()
+        pairs = [word for name in range(500) for word in (name, rng.randbytes(200))]
+        some = [word for _ in range(300) for word in (rng.randrange(1000), rng.randbytes(200))]
+        client("SET", key_on(0, "text"), rng.randbytes(100 * KIB))
+        client("HSET", key_on(0, "hash"), *pairs)
+        client("MSET", *(key_on(0, w) if isinstance(w, int) else w for w in some))
+        if turn % 8 == 7:
+            client("FLUSHALL")
+        if turn % 3 == 1:
+            step = rng.choice(["snapshot.switching", "snapshot.switched"])
+            server.plan.trap(step, Blow.KILL_PROCESS, shard=0)
+        if turn % 5 == 2:
+            server.kill()
+            server.start()
+        assert server.client()("SAVE") == "OK"
+        return sum(file.stat().st_size for file in server.folder(0).glob("[sl]*"))
+
+    sizes = [overwrite_and_measure(turn) for turn in range(48)]
+    assert max(sizes) < 2048 * KIB, "each turn writes about 260 KiB"
