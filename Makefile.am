@@ -17,7 +17,7 @@ check_PROGRAMS =
 noinst_LIBRARIES =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE bootstrap
+EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap
 
 include libkevy/local.mk
 include libshm/local.mk
