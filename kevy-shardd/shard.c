@@ -36,7 +36,12 @@ void shard_run(struct shard *shard, const struct kevy_request *request, struct k
 
 KEVY_RARE struct kevy_argument_room shard_argument_room(struct shard *shard, size_t count)
 {
-    void *room = kevy_buffer_reserve(&shard->arguments, count * sizeof(struct kevy_bytes));
+    size_t bytes = count * sizeof(struct kevy_bytes);
+
+    /* One request with millions of arguments should not cost their memory for good. */
+    if (shard->arguments.capacity > KEVY_MIB && bytes <= KEVY_MIB / 2)
+        kevy_buffer_free(&shard->arguments);
+    void *room = kevy_buffer_reserve(&shard->arguments, bytes);
 
     shard_check(shard, room != NULL ? KEVY_OK : KEVY_NO_MEMORY);
     return (struct kevy_argument_room){ room, count };
