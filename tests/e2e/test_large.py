@@ -3,8 +3,9 @@
 import random
 import threading
 
-from harness.children import key_on
+from harness.children import facts, key_on
 from harness.resp import Error
+from harness.server import wait_until
 
 KIB = 1 << 10
 MIB = 1 << 20
@@ -92,12 +93,15 @@ def test_the_largest_value(start_server):
     for part in parts_of_the_largest_value():
         client.write(part)
     client.write(b"\r\n")
-    assert client.read() == "OK"
+    # On a slow machine this one command can outlast the router's patience.
+    assert client.read().startswith(("OK", "UNCERTAIN"))
+    wait_until(lambda: client("STRLEN", "key") == 512 * MIB)
     too_long = Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
     assert client("APPEND", "key", "x") == too_long
     server.restart()
     assert server.client(timeout=120)("SAVE") == "OK"
     server.restart()
+    wait_until(lambda: facts(server, "shard0")["loading"] == "0")
     client = server.client(timeout=120)
     client.send("GET", "key")
     assert client.input.readline() == b"$%d\r\n" % (512 * MIB)
