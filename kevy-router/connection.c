@@ -208,16 +208,20 @@ static void flush(struct connection *connection)
         watch_start(connection->router);
 }
 
+/* Flushing one connection touches no other, and it stays marked until it is done. */
 void connections_flush(struct router *router)
 {
-    while (!TAILQ_EMPTY(&router->touched)) {
-        struct connection *connection = TAILQ_FIRST(&router->touched);
+    struct connection *next = TAILQ_FIRST(&router->touched);
 
+    router->has_worked |= next != NULL;
+    TAILQ_INIT(&router->touched);
+    while (next != NULL) {
+        struct connection *connection = next;
+
+        next = TAILQ_NEXT(connection, touched_link);
         if (connection->fd >= 0)
             flush(connection);
-        TAILQ_REMOVE(&router->touched, connection, touched_link);
         connection->is_touched = false;
-        router->has_worked = true;
         if (connection->fd < 0)
             clear_away(connection);
     }

@@ -128,7 +128,7 @@ KEVY_HOT_LOOP static size_t forward_plain(struct connection *connection, struct 
 {
     struct router *router = connection->router;
     const struct kevy_registered *found = NULL;
-    struct kevy_bytes name = { NULL, SIZE_MAX };
+    struct kevy_bytes name = KEVY_BYTES("");
     struct kevy_bytes argv[KEVY_SMALL_ARGUMENTS];
     struct kevy_split_part whole = { .argv = argv };
     struct kevy_bytes rest = input;
@@ -138,7 +138,7 @@ KEVY_HOT_LOOP static size_t forward_plain(struct connection *connection, struct 
 
         if (len == 0)
             break;
-        if (!kevy_bytes_equal(argv[0], name)) {
+        if (found == NULL || !kevy_bytes_equal(argv[0], name)) {
             name = argv[0];
             found = kevy_registry_match(router->registry, argv, 1);
             if (found == NULL || found->of_host || !kevy_command_has_one_key(found->command))

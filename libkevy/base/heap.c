@@ -138,13 +138,15 @@ static void *take_from_slab(struct kevy_heap *heap, size_t block_bytes)
         slab = start_slab(heap, block_bytes);
     if (slab == NULL)
         return NULL;
-    void *block = slab->released != NULL ? slab->released : slab->untouched;
+    void *block = slab->released;
 
-    ASAN_UNPOISON_MEMORY_REGION(block, block_bytes);
-    if (block == slab->released)
+    ASAN_UNPOISON_MEMORY_REGION(block != NULL ? block : slab->untouched, block_bytes);
+    if (block != NULL) {
         slab->released = *(void **)block;
-    else
+    } else {
+        block = slab->untouched;
         slab->untouched += block_bytes;
+    }
     if (--slab->room == 0)
         LIST_REMOVE(slab, link);
     return block;

@@ -6,8 +6,8 @@
 
 struct kevy_db;
 
-/* The place of a key in a scan is below this. Every shard orders its keys alike, so the pages of
- * several shards can be merged by place. Two keys may share a place. */
+/* The place of a key in a scan is below this, on every shard, so the pages of several shards can be
+ * merged by place. Two keys may share a place. */
 #define KEVY_SCAN_END KEVY_PLACE_END
 
 /* The name is lent for the call, which must open no key. */
