@@ -48,7 +48,10 @@ enum kevy_status kevy_engine_run(struct kevy_engine *engine, const struct kevy_r
     return status;
 }
 
+/* The request may be among the saved ones, which a later start runs unless the log is past them. */
 void kevy_engine_skip(struct kevy_engine *engine, const struct kevy_request *request)
 {
     kevy_engine_begin(engine, request->position, request->time_ms, request->shards);
+    if (engine->options.stage != NULL)
+        kevy_stage_note_request(engine->options.stage);
 }

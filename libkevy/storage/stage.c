@@ -34,6 +34,14 @@ void kevy_stage_begin(struct kevy_stage *stage, uint64_t position, int64_t time_
         open_frame(stage, shards);
 }
 
+void kevy_stage_note_request(struct kevy_stage *stage)
+{
+    if (stage->frame_is_open && stage->last_position == stage->position)
+        return;
+    kevy_stage_seal(stage);
+    open_frame(stage, 0);
+}
+
 char *kevy_stage_add(struct kevy_stage *stage, struct kevy_effect effect)
 {
     if (!stage->frame_is_open)

@@ -26,6 +26,9 @@ struct kevy_stage {
 void kevy_stage_begin(struct kevy_stage *stage, uint64_t position, int64_t time_ms,
                       uint64_t shards);
 
+/* Makes the log show that it is past the running request, though that has no effect. */
+void kevy_stage_note_request(struct kevy_stage *stage);
+
 /* Adds an effect of the running request, and returns where the caller writes the payload's
  * `effect.payload.len` bytes. NULL without memory. */
 char *kevy_stage_add(struct kevy_stage *stage, struct kevy_effect effect);

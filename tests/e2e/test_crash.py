@@ -227,3 +227,20 @@ def test_a_skipped_part_says_that_the_others_ran_and_holds_nothing_up(start_faul
     server.start()
     assert server.client()(*gather()) == [b"1", None, b"1"]
     assert server.client()("GET", key_on(0)) == b"1"
+
+
+def test_a_skipped_request_does_not_run_from_the_saved_ones_later(start_faulty):
+    server = start_faulty()
+    client = server.client()
+    server.signal_shard(1, signal.SIGSTOP)
+    client.send_all([spread(1), ("INCR", key_on(1))])
+    wait_until(lambda: server.client()("GET", key_on(0, "spread")))
+    server.plan.trap("batch.ran", Blow.KILL_PROCESS, hit=2, shard=1)
+    server.plan.trap("batch.ran", Blow.KILL_PROCESS, hit=3, shard=1)
+    server.plan.trap("log.synced", Blow.FREEZE_THREAD, strikes=FOREVER, shard=1)
+    server.signal_shard(1)
+    assert client.read() == "OK"
+    assert client.read().endswith("it did not run")
+    server.kill()
+    server.start()
+    assert server.client()("GET", key_on(1)) is None
