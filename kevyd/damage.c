@@ -7,7 +7,7 @@
 
 #include "storage/store.h"
 
-enum { LOAD_CRASHES_MAX = 2 };
+enum { SNAPSHOT_CRASHES_MAX = 2 };
 
 static bool is_crash(int status)
 {
@@ -43,20 +43,26 @@ enum kevy_status damage_probe(struct kevy_directory *directory, struct kevy_erro
     return KEVY_OK;
 }
 
+/* A load reads all its data, and the first checkpoint its list of free pages. */
+static bool was_new_to_snapshot(const struct child *child, const struct kevy_engine_stats *stats)
+{
+    return child->shared->life != SHM_SERVING || stats->is_loading ||
+           (stats->is_checkpointing && stats->checkpoints == 0);
+}
+
 /* A crash within a request may be the request's doing, which is dealt with by skipping it. */
 bool damage_explains_death(struct server *server, struct child *child, int status)
 {
     struct kevy_shard_figures *figures = &server->board->shards[child->index];
     struct kevy_home home = kevy_directory_home(&server->directory, child->index);
-    bool was_loading = child->shared->life != SHM_SERVING || figures->engine.is_loading;
 
-    if (!was_loading || !server->settings.values.aof)
-        child->load_crashes = 0;
+    if (!was_new_to_snapshot(child, &figures->engine) || !server->settings.values.aof)
+        child->snapshot_crashes = 0;
     else if (is_crash(status) && server->hub.control->shards[child->index].running == 0)
-        child->load_crashes++;
-    if (child->load_crashes < LOAD_CRASHES_MAX)
+        child->snapshot_crashes++;
+    if (child->snapshot_crashes < SNAPSHOT_CRASHES_MAX)
         return false;
-    kevy_store_fail_in(&home, "loading it crashes the shard", &figures->stop_reason);
+    kevy_store_fail_in(&home, "the shard keeps crashing on it", &figures->stop_reason);
     kevy_report(&server->reporter, KEVY_ERROR, "%s", figures->stop_reason.message);
     return true;
 }

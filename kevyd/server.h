@@ -20,7 +20,7 @@ struct child {
     pid_t pid;             /* zero while it is not running */
     int64_t restart_at_ms; /* INT64_MAX for never */
     int64_t backoff_ms;
-    unsigned load_crashes; /* since a shard last loaded all its data */
+    unsigned snapshot_crashes; /* see damage.c */
 
     uint64_t heartbeat;
     int64_t cpu_us;
