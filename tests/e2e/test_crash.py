@@ -168,6 +168,26 @@ def test_a_dead_shards_unread_writes_are_saved_for_it(start_faulty, routers, fau
         crash(server, fault)
 
 
+def test_a_start_syncs_the_name_of_saved_requests_before_it_relies_on_them(start_faulty):
+    server = start_faulty("--appendfsync", "always", journaled=True)
+    server.signal_shard(2, signal.SIGSTOP)
+    server.client().send(*spread(1))
+    wait_until(lambda: server.client().pipeline(("STRLEN", k) for k in gather()[1:3]) == [1, 1])
+    server.plan.fail_syncs("*/shard-2")
+    trap = keep_from_starting(server, 2)
+    server.signal_shard(2)
+    wait_until(lambda: "cannot save the last writes of shard 2" in server.log())
+    server.kill()
+
+    server.plan.mend_disk()
+    server.start()
+    assert server.client()("INCR", key_on(0)) == 1
+    crash(server, "power")
+    trap.disarm()
+    server.start()
+    assert server.client()("MGET", key_on(0), key_on(2, "spread")) == [b"1", b"1"]
+
+
 def test_a_shard_that_cannot_start_has_its_acknowledged_writes_synced(start_faulty):
     server = start_faulty("--appendfsync", "no", journaled=True)
     client = server.client()

@@ -110,5 +110,24 @@ def test_a_fault_at_a_step_loses_repeats_and_tears_nothing(start_faulty, step, f
         trial.strike_at(hit)
 
 
+class BulkTrial(Trial):
+    def provoke(self):
+        self.workload.overwrite_bulk(0.4)
+        assert self.server.client()("BGSAVE", "SCHEDULE").startswith("Background")
+        self.workload.run(3)
+
+
+@pytest.mark.parametrize("fault", ["process", "power"])
+@pytest.mark.parametrize("step", ["snapshot.transaction", "merge.slice"])
+def test_a_fault_between_the_transactions_of_a_large_job_does_no_harm(start_faulty, step, fault):
+    server = start_faulty("--appendfsync", "always", journaled=fault == "power")
+    trial = BulkTrial(server, step, fault)
+    trial.workload.overwrite_bulk(1)
+    trial.strike_at(5)
+    assert server.client()("SAVE") == "OK"
+    server.restart()
+    trial.workload.check()
+
+
 def test_the_steps_that_are_left_to_other_tests_exist():
     assert TESTED_ELSEWHERE < set(STEPS)

@@ -12,6 +12,7 @@ from harness.resp import Error
 from harness.server import wait_until
 
 PAGE_BYTES = 4096
+SAVED = random.Random(0).randbytes(30_000)
 
 
 @pytest.fixture
@@ -19,11 +20,12 @@ def stopped(start_faulty):
     """A server that had a checkpoint of `saved`, and then counted `spread` from 1 to 9."""
     server = start_faulty("--appendfsync", "always")
     client = server.client()
-    assert client(*spread(random.Random(0).randbytes(30_000), "saved")) == "OK"
+    assert client(*spread(SAVED, "saved")) == "OK"
     assert client("SAVE") == "OK"
     for value in range(1, 10):
         assert client(*spread(value)) == "OK"
     assert server.stop() == 0
+    server.env["ASAN_OPTIONS"] += ":handle_sigbus=0:handle_segv=0"  # LMDB crashes on some damage
     return server
 
 
@@ -151,9 +153,28 @@ SNAPSHOT_HARMS = {
 def test_a_bad_snapshot_stops_its_shard_by_name(stopped, harm):
     file = stopped.folder(1) / "snapshot.mdb"
     SNAPSHOT_HARMS[harm](file)
-    stopped.env["ASAN_OPTIONS"] += ":handle_sigbus=0:handle_segv=0"  # LMDB may crash on these
     stopped.start()
     assert_only_shard_1_stops(stopped, file, "backup")
+
+
+def test_noise_in_any_page_of_a_snapshot_is_harmless_or_refused_by_name(stopped):
+    file = stopped.folder(1) / "snapshot.mdb"
+    files = {path: path.read_bytes() for path in stopped.data_dir.glob("*/[sl]*")}
+    whole = files[file]
+    for start in range(0, len(whole), PAGE_BYTES):
+        for path in stopped.data_dir.glob("*/log-*"):
+            path.unlink()
+        for path, content in files.items():
+            path.write_bytes(content)
+        noise = random.Random(start).randbytes(PAGE_BYTES)
+        file.write_bytes(whole[:start] + noise + whole[start + PAGE_BYTES :])
+        stopped.start()
+        client = stopped.client()
+        if (reply := client("SAVE")) == "OK":
+            assert client("GET", key_on(1, "saved")) == SAVED
+        else:
+            assert str(file) in reply
+        stopped.kill()
 
 
 def test_a_missing_shard_folder_stops_its_shard_by_name(stopped):

@@ -64,7 +64,9 @@ static void spring(struct trap *trap)
     if (strikes && blow != FREEZE_THREAD)
         kill(blow == KILL_ALL ? 0 : getpid(), SIGKILL);
     close(journal);
-    while (strikes)
+    if (!strikes)
+        return;
+    for (;;)
         pause();
 }
 

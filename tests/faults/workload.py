@@ -79,7 +79,7 @@ def shards_of(command: Command) -> set[int]:
     return {shard_of(key) for key in keys} or set(range(SHARDS))
 
 
-def random_command(rng: random.Random) -> Command:
+def random_command(rng: random.Random, may_flush: bool) -> Command:
     def key(kind: str, count: int = 1) -> bytes:
         return key_on(rng.randrange(SHARDS), f"{kind}:{rng.randrange(count)}")
 
@@ -104,7 +104,7 @@ def random_command(rng: random.Random) -> Command:
         (5, lambda: ("PEXPIREAT", any_key(), FAR_FUTURE_MS + rng.randrange(1000))),
         (2, lambda: ("PERSIST", any_key())),
         (5, lambda: ("PSETEX", key("brief", 30), rng.randint(1, 9), "")),
-        (0.4, lambda: ("FLUSHDB",)),
+        (0.8 * may_flush, lambda: ("FLUSHDB",)),
     ]
     weights, makers = zip(*choices)
     return rng.choices(makers, weights)[0]()
@@ -197,7 +197,15 @@ class Workload:
 
     def send(self) -> None:
         for writer in self._writers:
-            writer.send([random_command(self.rng) for _ in range(COMMANDS_PER_ROUND)])
+            may_flush = writer is not self._writers[0]
+            writer.send([random_command(self.rng, may_flush) for _ in range(COMMANDS_PER_ROUND)])
+
+    def overwrite_bulk(self, share: float) -> None:
+        """Sets that share of 3000 further keys, which take each shard a few transactions."""
+        numbers = self.rng.sample(range(3000), int(3000 * share))
+        pairs = [(key_on(n % SHARDS, f"bulk:{n}"), self.rng.randbytes(4000)) for n in numbers]
+        self._writers[0].send([("MSET", *itertools.chain(*pairs))])
+        self.collect()
 
     def collect(self) -> None:
         """Raises ConnectionError if a connection drops, having read all that came before."""
