@@ -35,7 +35,7 @@ void links_refresh(struct router *router)
         if (life == SHM_STOPPED)
             router->lost_shards |= shard_bit(shard);
         else if ((router->lost_shards & shard_bit(shard)) != 0 &&
-                 process->heartbeat != router->links[shard].heartbeat)
+                 shm_pulse(process) != router->links[shard].pulse)
             router->lost_shards &= ~shard_bit(shard);
         if (life != SHM_SERVING)
             router->down_shards |= shard_bit(shard);

@@ -27,7 +27,7 @@ static bool attach(struct router *router, int control_fd, unsigned index)
     router->index = index;
     router->shard_count = router->hub.layout.shard_count;
     router->process = &router->hub.control->routers[index].process;
-    router->board = (struct kevy_board *)(void *)router->hub.control->board;
+    router->board = shm_hub_board(&router->hub);
     router->figures = &router->board->routers[index];
     kevy_board_join(router->board, "kevy-router", "router", index, &router->reporter);
     router_refresh_settings(router);

@@ -23,8 +23,8 @@ struct link {
     struct kevy_buffer awaited; /* struct awaited, oldest first: the shard answers in order */
     size_t awaited_done;
     uint64_t acknowledged; /* its writes up to this position are as durable as was promised */
-    uint64_t heartbeat;
-    int64_t silent_since_ms; /* zero unless it is needed and the heartbeat has not changed */
+    uint64_t pulse;
+    int64_t silent_since_ms; /* zero unless it is needed and the pulse has not changed */
 };
 
 struct router {

@@ -52,13 +52,13 @@ static void watch_shard(struct router *router, unsigned shard, bool is_needed, i
 {
     const struct shm_process *process = &router->hub.control->shards[shard].process;
     struct link *link = &router->links[shard];
-    uint64_t heartbeat = process->heartbeat;
+    uint64_t pulse = shm_pulse(process);
 
     if (!is_needed)
         link->silent_since_ms = 0;
-    else if (heartbeat != link->heartbeat || link->silent_since_ms == 0)
+    else if (pulse != link->pulse || link->silent_since_ms == 0)
         link->silent_since_ms = now_ms;
-    link->heartbeat = heartbeat;
+    link->pulse = pulse;
     if (is_needed &&
         (now_ms - link->silent_since_ms >= ROUTER_PATIENCE_MS || process->life == SHM_STOPPED))
         lose_shard(router, shard);

@@ -14,7 +14,7 @@ static bool attach(struct shard *shard, int control_fd, unsigned index)
         return false;
     shard->index = index;
     shard->shared = &shard->hub.control->shards[index];
-    shard->board = (struct kevy_board *)(void *)shard->hub.control->board;
+    shard->board = shm_hub_board(&shard->hub);
     shard->figures = &shard->board->shards[index];
     kevy_board_join(shard->board, "kevy-shardd", "shard", index, &shard->reporter);
     kevy_board_refresh(shard->board, &shard->settings);

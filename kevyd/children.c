@@ -14,6 +14,7 @@
 enum {
     FIRST_BACKOFF_MS = 50,
     LONGEST_BACKOFF_MS = 2000,
+    BUSY_SHARE = 100,  /* a child is busy if it uses this fraction of a core */
     BUSY_TIMEOUTS = 6, /* a silent child that uses the CPU may be in one long command */
 };
 
@@ -172,23 +173,24 @@ void children_reap(struct server *server)
     }
 }
 
-static bool has_used_cpu(struct child *child)
+static int64_t cpu_used_us(struct child *child)
 {
     int64_t before_us = child->cpu_us;
     clockid_t clock;
 
     if (clock_getcpuclockid(child->pid, &clock) == 0)
         child->cpu_us = kevy_clock_us(clock);
-    return child->cpu_us != before_us;
+    return child->cpu_us - before_us;
 }
 
 static void note_signs_of_life(struct child *child, int64_t elapsed_ms)
 {
-    bool is_working = has_used_cpu(child);
+    int64_t used_us = cpu_used_us(child);
+    bool is_working = used_us != 0;
 
-    /* Reading a long log is progress, but the shard has no loop yet in which to say so. */
-    if (is_working && child->role == ROLE_SHARD && child->shared->life == SHM_STARTING)
-        shm_beat(child->shared);
+    /* Reading a long log or running a long command is progress, though the child cannot say so. */
+    if (used_us >= elapsed_ms * 1000 / BUSY_SHARE && child->shared->life != SHM_FAILING)
+        child->shared->busy_ticks++;
     bool has_beaten = child->shared->heartbeat != child->heartbeat;
 
     child->heartbeat = child->shared->heartbeat;

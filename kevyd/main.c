@@ -91,7 +91,7 @@ static enum kevy_status share_memory(struct server *server, struct kevy_error *e
     if (!shm_hub_create(&server->hub, (unsigned)server->settings.values.routers,
                         server->directory.shard_count, sizeof *server->board))
         return kevy_error_set(error, KEVY_NO_MEMORY, "cannot set up shared memory: %m");
-    struct kevy_board *board = (struct kevy_board *)(void *)server->hub.control->board;
+    struct kevy_board *board = shm_hub_board(&server->hub);
 
     server->board = board;
     kevy_board_start(board, &server->settings.values);
@@ -105,6 +105,21 @@ static enum kevy_status share_memory(struct server *server, struct kevy_error *e
     return make_run_id(board, error);
 }
 
+static void start_from(const struct shm_hub *hub, const struct kevy_recovery *recovery)
+{
+    struct kevy_board *board = shm_hub_board(hub);
+
+    board->recovered_position = recovery->last_position;
+    hub->control->last_position = recovery->last_position;
+    for (unsigned shard = 0; shard < hub->layout.shard_count; shard++) {
+        struct shm_progress *progress = hub->control->shards[shard].progress;
+
+        progress->stage_offset = recovery->shards[shard].log_end;
+        progress->synced_offset = recovery->shards[shard].log_end;
+        board->shards[shard].dropped_log_bytes = recovery->shards[shard].dropped_bytes;
+    }
+}
+
 static enum kevy_status recover(struct server *server, struct kevy_error *error)
 {
     struct kevy_recovery recovery;
@@ -113,15 +128,7 @@ static enum kevy_status recover(struct server *server, struct kevy_error *error)
     KEVY_TRY(damage_probe(&server->directory, error));
     KEVY_TRY(kevy_recover(&server->directory, server->settings.values.discard_damaged_log,
                           &server->reporter, &recovery, error));
-    server->board->recovered_position = recovery.last_position;
-    server->hub.control->last_position = recovery.last_position;
-    for (unsigned shard = 0; shard < server->directory.shard_count; shard++) {
-        struct shm_progress *progress = server->hub.control->shards[shard].progress;
-
-        progress->stage_offset = recovery.shards[shard].log_end;
-        progress->synced_offset = recovery.shards[shard].log_end;
-        server->board->shards[shard].dropped_log_bytes = recovery.shards[shard].dropped_bytes;
-    }
+    start_from(&server->hub, &recovery);
     return KEVY_OK;
 }
 

@@ -26,6 +26,12 @@ static inline void shm_beat(struct shm_process *process)
                           memory_order_relaxed);
 }
 
+/* Changes for as long as the process makes progress. */
+static inline uint64_t shm_pulse(const struct shm_process *process)
+{
+    return process->heartbeat + process->busy_ticks;
+}
+
 /* Waking a process costs more than a short wait, but only a busy server has short waits. So a
  * process looks again only for as long as its recent waits would have paid off. Zeroed at first. */
 struct shm_patience {

@@ -36,6 +36,7 @@ struct shm_process {
     _Atomic int pid;
     _Atomic uint64_t restarts;
     alignas(64) _Atomic uint64_t heartbeat; /* its own: changes whenever it has done anything */
+    _Atomic uint64_t busy_ticks;            /* kevyd's: changes while it works at something long */
 };
 
 struct shm_router {

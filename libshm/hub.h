@@ -18,6 +18,11 @@ bool shm_hub_create(struct shm_hub *hub, unsigned router_count, unsigned shard_c
                     size_t board_bytes);
 bool shm_hub_attach(struct shm_hub *hub, int control_fd, size_t board_bytes);
 
+static inline void *shm_hub_board(const struct shm_hub *hub)
+{
+    return hub->control->board;
+}
+
 /* Between fork and exec: keeps open what every child needs. */
 void shm_hub_bequeath(const struct shm_hub *hub);
 

@@ -93,9 +93,8 @@ def test_the_largest_value(start_server):
     for part in parts_of_the_largest_value():
         client.write(part)
     client.write(b"\r\n")
-    # On a slow machine this one command can outlast the router's patience.
-    assert client.read().startswith(("OK", "UNCERTAIN"))
-    wait_until(lambda: client("STRLEN", "key") == 512 * MIB)
+    assert client.read() == "OK"
+    assert client("STRLEN", "key") == 512 * MIB
     too_long = Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
     assert client("APPEND", "key", "x") == too_long
     server.restart()
