@@ -24,12 +24,14 @@ static bool attach(struct shard *shard, int control_fd, unsigned index)
 
 static void open_engine(struct shard *shard)
 {
+    const struct kevy_engine_stats *last = &shard->figures->engine;
     struct kevy_engine_options options = {
         .home = kevy_directory_home(&shard->board->directory, shard->index),
         .stage = shard->settings.values.aof ? &shard->stage : NULL,
         .shard_count = shard->hub.layout.shard_count,
         .host = { &shard->reporter, loop_wake, shard },
-        .saves_done = shard->figures->engine.saves_done,
+        .saves_done = last->saves_done,
+        .log_failure = last->log_is_failing ? &last->log_failure : NULL,
     };
     struct kevy_error error;
     enum kevy_status status = kevy_engine_open(&options, &shard->engine, &error);

@@ -26,7 +26,8 @@ static enum kevy_status open_storage(struct kevy_engine *engine)
     engine->is_loading = true;
     engine->first_new_piece_id = engine->keyspace.values.pool.next_id;
     stage->synced_offset = kevy_max(stage->synced_offset, manifest.log_offset);
-    KEVY_TRY(kevy_log_open(&options->home, stage, options->host, &engine->log, error));
+    KEVY_TRY(kevy_log_open(&options->home, stage, options->host, options->log_failure, &engine->log,
+                           error));
     *checkpointer = (struct kevy_checkpointer){
         .keyspace = &engine->keyspace,
         .log = engine->log,

@@ -17,7 +17,10 @@ struct kevy_engine_options {
     struct kevy_stage *stage; /* must outlive the engine; NULL keeps the data in memory only */
     unsigned shard_count;
     struct kevy_host host;
-    uint64_t saves_done; /* by the engine before this one */
+
+    /* Of the engine before this one. */
+    uint64_t saves_done;
+    const struct kevy_error *log_failure; /* NULL if it had none at its end */
 };
 
 /* The directory must have been through kevy_recover() since it was locked. */

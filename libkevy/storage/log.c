@@ -187,8 +187,8 @@ void kevy_log_end_file(struct kevy_log *log)
 }
 
 enum kevy_status kevy_log_open(const struct kevy_home *home, struct kevy_stage *stage,
-                               struct kevy_host host, struct kevy_log **log_out,
-                               struct kevy_error *error)
+                               struct kevy_host host, const struct kevy_error *last_failure,
+                               struct kevy_log **log_out, struct kevy_error *error)
 {
     struct kevy_log *log = calloc(1, sizeof *log);
 
@@ -200,6 +200,10 @@ enum kevy_status kevy_log_open(const struct kevy_home *home, struct kevy_stage *
 
     /* The process before this one may have died with the news of a failed sync. */
     log->must_rewrite = stage->synced_offset < stage->offset;
+    if (log->must_rewrite && last_failure != NULL) {
+        log->syncer.failure = *last_failure;
+        log->syncer.is_failing = true;
+    }
     enum kevy_status status = kevy_log_writer_open(&log->writer, home, stage->offset, error);
 
     if (status == KEVY_OK)

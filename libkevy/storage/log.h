@@ -14,10 +14,11 @@ struct kevy_marks {
     uint64_t synced;
 };
 
-/* The files must reach the stage's offset. `home` and `stage` must outlive the log. */
+/* The files must reach the stage's offset. `home` and `stage` must outlive the log.
+ * If the log before this one was failing, `last_failure` stands until a sync has succeeded. */
 enum kevy_status kevy_log_open(const struct kevy_home *home, struct kevy_stage *stage,
-                               struct kevy_host host, struct kevy_log **log_out,
-                               struct kevy_error *error);
+                               struct kevy_host host, const struct kevy_error *last_failure,
+                               struct kevy_log **log_out, struct kevy_error *error);
 
 /* Syncs what was written, and says whether that is everything. */
 enum kevy_status kevy_log_close(struct kevy_log *log, struct kevy_error *error);

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import signal
 
 import pytest
 
@@ -127,6 +128,18 @@ def test_a_checkpoint_that_fails_keeps_the_old_one_and_is_tried_again(start_faul
     wait_until(lambda: client("SAVE") == "OK")
     cut_and_start(server)
     workload.check()
+
+
+def test_a_restarted_shard_refuses_writes_until_a_sync_has_succeeded(start_faulty):
+    server = start_faulty()
+    server.plan.fail_syncs("*/shard-0/log-*")
+    assert server.client()("INCR", key_on(0)) == 1
+    assert_refuses_writes_and_serves_reads(server, "Input/output error")
+    server.signal_shard(0, signal.SIGSTOP)
+    server.plan.trap("log.synced", Blow.FREEZE_THREAD, shard=0)
+    server.signal_shard(0)
+    assert server.client()("GET", key_on(0)) == b"1"
+    assert server.client()("INCR", key_on(0)).startswith("MISCONF")
 
 
 @pytest.mark.parametrize("meanwhile", ["nothing", "shard dies", "all die"])
