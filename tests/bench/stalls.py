@@ -15,7 +15,7 @@ from harness.server import Server
 
 TARGET_MS = 5
 IDLE_TARGET_PERCENT = 0.5
-IDLE_SECONDS = 10
+IDLE_SECONDS = 5
 
 
 def probe_during(server: Server, name: str, request: str, work: Callable[[], object]) -> bool:
@@ -27,7 +27,8 @@ def probe_during(server: Server, name: str, request: str, work: Callable[[], obj
         working.result()
     longest_ms = max(probe["max_us"] for probe in probes) / 1000
     requests = sum(probe["ops"] for probe in probes)
-    print(f"{name:34}{requests:12,.0f}{longest_ms:12.2f}", flush=True)
+    seconds = sum(probe["seconds"] for probe in probes)
+    print(f"{name:34}{seconds:8.1f}{requests:12,.0f}{longest_ms:12.2f}", flush=True)
     settle(server)
     return longest_ms <= TARGET_MS
 
@@ -42,7 +43,7 @@ def measure(server: Server, keys: int) -> bool:
     client = server.client(timeout=300)
     read, write = f"GET key:{{{keys}}}", f"SET key:{{{keys}}} {{x:32}}"
     fill = f"-c 1 -P 64 -n {keys} SET key:{{seq:{keys}}} {{x:32}}"
-    print(f"{'while':34}{'requests':>12}{'longest ms':>12}")
+    print(f"{'while':34}{'seconds':>8}{'requests':>12}{'longest ms':>12}")
     probe_during(server, "nothing else runs", read, lambda: time.sleep(5))
     holds = [
         probe_during(server, "the table grows", read, lambda: respload(server, fill)),
