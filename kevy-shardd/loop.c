@@ -1,7 +1,5 @@
 #include "kevy-shardd/loop.h"
 
-#include <sched.h>
-
 #include "base/clock.h"
 #include "kevy-shardd/batch.h"
 #include "kevy-shardd/commit.h"
@@ -126,7 +124,7 @@ void loop_run(struct shard *shard)
 
         /* On a shared core the router should send these replies before the next slice. */
         if (rest_ms == 0)
-            sched_yield();
+            shm_patience_yield(&patience);
         else if (end != BATCH_FULL && !(has_served && has_requests(shard)))
             wait_for_work(shard, &patience, rest_ms);
     }

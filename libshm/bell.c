@@ -5,7 +5,7 @@
 #include <sys/eventfd.h>
 #include <time.h>
 
-enum { LONGEST_SPIN_US = 150 };
+enum { LONGEST_SPIN_US = 150, SLOW_YIELD_US = 1500, LONGEST_SHY_US = 1000000, SHYNESS_DECAY = 64 };
 
 void shm_bell_ring(int bell)
 {
@@ -49,16 +49,39 @@ static int64_t now_us(void)
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+/* A process that yields waits out the whole time slice of a busy neighbour, where one that sleeps
+ * would be woken ahead of it. So each slow yield doubles the time for which it does not try again,
+ * and quick ones wear that down. */
+static bool yield_at(struct shm_patience *patience, int64_t start_us)
+{
+    if (start_us < patience->shy_until_us)
+        return false;
+    sched_yield();
+    int64_t end_us = now_us();
+
+    if (end_us - start_us < SLOW_YIELD_US) {
+        patience->shy_us -= patience->shy_us / SHYNESS_DECAY;
+        return true;
+    }
+    patience->shy_us = 2 * patience->shy_us + SLOW_YIELD_US;
+    if (patience->shy_us > LONGEST_SHY_US)
+        patience->shy_us = LONGEST_SHY_US;
+    patience->shy_until_us = end_us + patience->shy_us;
+    return true;
+}
+
+bool shm_patience_yield(struct shm_patience *patience)
+{
+    return yield_at(patience, now_us());
+}
+
 bool shm_patience_wait(struct shm_patience *patience)
 {
     int64_t now = now_us();
 
     if (patience->idle_since_us == 0)
         patience->idle_since_us = now;
-    if (now - patience->idle_since_us >= patience->budget_us)
-        return false;
-    sched_yield();
-    return true;
+    return now - patience->idle_since_us < patience->budget_us && yield_at(patience, now);
 }
 
 void shm_patience_found_work(struct shm_patience *patience)

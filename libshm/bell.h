@@ -37,10 +37,16 @@ static inline uint64_t shm_pulse(const struct shm_process *process)
 struct shm_patience {
     int64_t idle_since_us; /* zero while it works */
     int64_t budget_us;
+    int64_t shy_until_us; /* it does not yield before then */
+    int64_t shy_us;
 };
 
 /* With nothing to do: yields the core and returns true, or returns false when it is time to sleep.
  */
 bool shm_patience_wait(struct shm_patience *patience);
+
+/* Lets the other processes of a shared core run, unless that has lately proved costly. */
+bool shm_patience_yield(struct shm_patience *patience);
+
 void shm_patience_found_work(struct shm_patience *patience);
 #endif
