@@ -5,7 +5,7 @@
 #include "storage/worker.h"
 
 /* The largest transaction sets LMDB's lasting use of the heap, and how long the disk is busy. */
-#define KEVY_TRANSACTION_BYTES (2 * KEVY_MIB)
+#define KEVY_TRANSACTION_BYTES KEVY_MIB
 
 struct kevy_ledger {
     const struct kevy_home *home;
