@@ -8,10 +8,13 @@
 #include "storage/log_writer.h"
 #include "storage/survey.h"
 
+#define SETTLED_FILE "settled"
+
 struct repair {
     const struct kevy_directory *directory;
     const struct kevy_reporter *reporter;
     struct kevy_survey surveys[KEVY_MAX_SHARDS];
+    uint64_t settled; /* no write up to here may be cut */
     struct kevy_recovery *result;
     struct kevy_error *error;
 };
@@ -28,19 +31,38 @@ static bool is_in_all_its_logs(const struct repair *repair, const struct kevy_sh
     return true;
 }
 
-/* A checkpoint became current only when every shared write before it was durable everywhere. */
-static uint64_t settled_position(const struct repair *repair)
+/* The server is about to acknowledge writes without knowing all that a broken shard has. Should
+ * that shard be restored, what it lacks must not cut them. The file holds one empty frame. */
+static enum kevy_status write_settled(const struct repair *repair)
 {
-    uint64_t settled = 0;
+    char frame[sizeof(struct kevy_frame_header)];
 
-    for (unsigned shard = 0; shard < repair->directory->shard_count; shard++)
-        settled = kevy_max(settled, repair->surveys[shard].checkpoint_position);
-    return settled;
+    kevy_frame_seal(frame, (struct kevy_frame_header){ .position = repair->result->last_position },
+                    0, repair->directory->seed);
+    return kevy_file_replace(repair->directory->path.text, SETTLED_FILE,
+                             (struct kevy_bytes){ frame, sizeof frame }, repair->error);
+}
+
+static enum kevy_status read_settled(struct repair *repair)
+{
+    struct kevy_path path = kevy_path_format("%s/" SETTLED_FILE, repair->directory->path.text);
+    struct kevy_bytes content;
+    struct kevy_frame frame;
+    enum kevy_status status = kevy_file_map(path.text, &content, repair->error);
+
+    if (status != KEVY_OK)
+        return status == KEVY_NOT_FOUND ? KEVY_OK : status;
+    if (kevy_frame_read(content, 0, repair->directory->seed, &frame))
+        repair->settled = frame.header.position;
+    else
+        status = kevy_error_set(repair->error, KEVY_CORRUPT,
+                                "%s is damaged; restore it from a backup", path.text);
+    kevy_file_unmap(content);
+    return status;
 }
 
 static uint64_t earliest_partial_write(const struct repair *repair)
 {
-    uint64_t settled = settled_position(repair);
     uint64_t earliest = UINT64_MAX;
 
     for (unsigned shard = 0; shard < repair->directory->shard_count; shard++) {
@@ -49,7 +71,7 @@ static uint64_t earliest_partial_write(const struct repair *repair)
         size_t count = KEVY_ITEM_COUNT(list, struct kevy_shared_write);
 
         for (size_t i = 0; i < count && writes[i].position < earliest; i++) {
-            if (writes[i].position > settled && !is_in_all_its_logs(repair, &writes[i]))
+            if (writes[i].position > repair->settled && !is_in_all_its_logs(repair, &writes[i]))
                 earliest = writes[i].position;
         }
     }
@@ -185,30 +207,43 @@ static enum kevy_status discard_damage_of(struct repair *repair, unsigned shard)
     return KEVY_OK;
 }
 
-static enum kevy_status repair_all(struct repair *repair, bool discard_damage)
+/* A checkpoint became current only when every shared write before it was durable everywhere. */
+static enum kevy_status survey_all(struct repair *repair)
 {
-    unsigned shard_count = repair->directory->shard_count;
-
-    for (unsigned shard = 0; shard < shard_count; shard++) {
+    KEVY_TRY(read_settled(repair));
+    repair->result->last_position = repair->settled;
+    for (unsigned shard = 0; shard < repair->directory->shard_count; shard++) {
         struct kevy_home home = kevy_directory_home(repair->directory, shard);
+        struct kevy_survey *survey = &repair->surveys[shard];
 
         if ((repair->directory->unreadable_shards >> shard & 1) != 0)
             continue;
-        KEVY_TRY(kevy_survey_shard(&home, &repair->surveys[shard], repair->error));
+        KEVY_TRY(kevy_survey_shard(&home, survey, repair->error));
         repair->result->last_position =
-            kevy_max(repair->result->last_position, repair->surveys[shard].last_position);
+            kevy_max(repair->result->last_position, survey->last_position);
+        repair->settled = kevy_max(repair->settled, survey->checkpoint_position);
     }
+    return KEVY_OK;
+}
+
+static enum kevy_status repair_all(struct repair *repair, bool discard_damage)
+{
+    unsigned shard_count = repair->directory->shard_count;
+    bool is_any_broken = false;
+
+    KEVY_TRY(survey_all(repair));
     uint64_t position = earliest_partial_write(repair);
 
     for (unsigned shard = 0; shard < shard_count; shard++) {
         if (repair->surveys[shard].is_readable)
             KEVY_TRY(cut_shard(repair, shard, position));
+        is_any_broken |= !repair->surveys[shard].is_readable || repair->surveys[shard].is_damaged;
     }
     for (unsigned shard = 0; shard < shard_count && discard_damage; shard++) {
         if (repair->surveys[shard].is_damaged)
             KEVY_TRY(discard_damage_of(repair, shard));
     }
-    return KEVY_OK;
+    return is_any_broken ? write_settled(repair) : KEVY_OK;
 }
 
 enum kevy_status kevy_recover(const struct kevy_directory *directory, bool discard_damage,

@@ -177,6 +177,20 @@ def test_noise_in_any_page_of_a_snapshot_is_harmless_or_refused_by_name(stopped)
         stopped.kill()
 
 
+def test_a_restored_shard_does_not_cut_what_the_others_wrote_without_it(stopped):
+    log, snapshot = log_of(stopped, 1), stopped.folder(1) / "snapshot.mdb"
+    log.write_bytes(log.read_bytes()[:-1])
+    hidden = snapshot.rename(snapshot.with_name("hidden"))
+    stopped.start()
+    assert stopped.client()("SET", key_on(0), "meanwhile") == "OK"
+    assert stopped.stop() == 0
+    hidden.rename(snapshot)
+    stopped.start()
+    client = stopped.client()
+    assert client("GET", key_on(0)) == b"meanwhile"
+    assert client("GET", key_on(1, "saved")) == SAVED
+
+
 def test_a_missing_shard_folder_stops_its_shard_by_name(stopped):
     shutil.rmtree(stopped.folder(1))
     stopped.start()
