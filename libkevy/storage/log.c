@@ -14,6 +14,7 @@
 #include "storage/log_writer.h"
 
 #define RESERVE_BYTES (2 * KEVY_MIB)
+#define BUSY_BYTES KEVY_MIB /* in one sync */
 
 enum { RETRY_MS = 100 };
 
@@ -60,6 +61,18 @@ static enum kevy_status sync_written(struct kevy_log *log, struct kevy_error *er
     return status;
 }
 
+static void sync_and_prepare(struct kevy_log *log)
+{
+    bool is_busy = !log->must_rewrite && log->written.offset - log->synced.offset >= BUSY_BYTES;
+    struct kevy_error error;
+
+    if (sync_written(log, &error) != KEVY_OK || !is_busy)
+        return;
+    pthread_mutex_unlock(&log->syncer.lock);
+    kevy_log_prepare_spare(&log->writer);
+    pthread_mutex_lock(&log->syncer.lock);
+}
+
 static int64_t next_sync_ms(const struct kevy_log *log)
 {
     if (log->syncer.is_failing)
@@ -70,7 +83,6 @@ static int64_t next_sync_ms(const struct kevy_log *log)
 static void *run_syncer(void *argument)
 {
     struct kevy_log *log = argument;
-    struct kevy_error error;
 
     pthread_mutex_lock(&log->syncer.lock);
     while (!log->syncer.is_stopping) {
@@ -79,7 +91,7 @@ static void *run_syncer(void *argument)
         else if (kevy_steady_ms() < next_sync_ms(log))
             kevy_worker_wait_until(&log->syncer, next_sync_ms(log));
         else
-            sync_written(log, &error);
+            sync_and_prepare(log);
     }
     pthread_mutex_unlock(&log->syncer.lock);
     return NULL;
@@ -123,6 +135,7 @@ static void start_refusing(struct kevy_log *log)
     log->is_refusing = true;
     log->retry_at_ms = kevy_steady_ms() + RETRY_MS;
     unlink(reserve_path(log).text);
+    kevy_log_drop_spare(&log->writer);
     write_stage(log);
 }
 
@@ -229,6 +242,7 @@ enum kevy_status kevy_log_close(struct kevy_log *log, struct kevy_error *error)
         *error = log->failure;
         status = KEVY_IO;
     }
+    kevy_log_drop_spare(&log->writer);
     kevy_log_writer_close(&log->writer);
     free(log);
     return status;

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/limits.h"
@@ -9,6 +11,7 @@
 #include "storage/frame_reader.h"
 
 #define FILE_BYTES (64 * KEVY_MIB)
+#define PLENTY_OF_SPACE (4 * KEVY_GIB)
 
 static enum kevy_status fail_on(const struct kevy_home *home, uint64_t start, const char *verb,
                                 struct kevy_error *error)
@@ -52,13 +55,53 @@ void kevy_log_writer_close(struct kevy_log_writer *writer)
     writer->fd = -1;
 }
 
+static struct kevy_path spare_path(const struct kevy_log_writer *writer)
+{
+    return kevy_path_format("%s/spare", writer->home->path.text);
+}
+
+void kevy_log_drop_spare(struct kevy_log_writer *writer)
+{
+    writer->has_spare = false;
+    unlink(spare_path(writer).text);
+}
+
+void kevy_log_prepare_spare(struct kevy_log_writer *writer)
+{
+    struct statvfs disk;
+
+    if (writer->has_spare || statvfs(writer->home->path.text, &disk) != 0 ||
+        disk.f_bavail * disk.f_frsize < PLENTY_OF_SPACE)
+        return;
+    unlink(spare_path(writer).text);
+    int fd = open(spare_path(writer).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+    if (fd < 0)
+        return;
+    writer->has_spare = fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, FILE_BYTES + KEVY_MIB) == 0;
+    close(fd);
+}
+
+/* A writer gets a spare only after its first write, so the rename replaces no file of a crash. */
+static enum kevy_status start_file(struct kevy_log_writer *writer, struct kevy_error *error)
+{
+    struct kevy_path path = kevy_series_path(writer->home, KEVY_LOG_SERIES, writer->end);
+
+    writer->is_preallocated = writer->has_spare;
+    if (writer->is_preallocated) {
+        writer->is_preallocated = rename(spare_path(writer).text, path.text) == 0;
+        writer->has_spare = false;
+    }
+    return open_file(writer, writer->end, error);
+}
+
 enum kevy_status kevy_log_write(struct kevy_log_writer *writer, struct kevy_bytes frames,
                                 struct kevy_error *error)
 {
     struct kevy_bytes header = { (const char *)&kevy_series_header, sizeof kevy_series_header };
 
     if (writer->fd < 0) {
-        KEVY_TRY(open_file(writer, writer->end, error));
+        KEVY_TRY(start_file(writer, error));
         kevy_step("log.created");
     }
     uint64_t at = kevy_series_byte_in_file(writer->file_start, writer->end);
@@ -67,7 +110,7 @@ enum kevy_status kevy_log_write(struct kevy_log_writer *writer, struct kevy_byte
         !kevy_file_write_at(writer->fd, frames, at))
         return fail_on(writer->home, writer->file_start, "write", error);
     writer->end += frames.len;
-    if (at + frames.len >= FILE_BYTES)
+    if (at + frames.len >= FILE_BYTES || (writer->has_spare && !writer->is_preallocated))
         kevy_log_writer_close(writer);
     return KEVY_OK;
 }

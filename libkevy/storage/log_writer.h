@@ -7,7 +7,9 @@ struct kevy_log_writer {
     const struct kevy_home *home;
     int fd; /* -1 if the next write starts a file */
     uint64_t file_start;
-    uint64_t end; /* of the last write that succeeded */
+    bool is_preallocated;
+    _Atomic bool has_spare; /* see kevy_log_prepare_spare() */
+    uint64_t end;           /* of the last write that succeeded */
 };
 
 /* Goes on from `offset`, over any bytes that are there. Pairs with _close(). */
@@ -21,6 +23,12 @@ void kevy_log_writer_close(struct kevy_log_writer *writer);
  * start with the same bytes. */
 enum kevy_status kevy_log_write(struct kevy_log_writer *writer, struct kevy_bytes frames,
                                 struct kevy_error *error);
+
+/* While a sync finds blocks for a file, writes to that file wait, for many milliseconds at times.
+ * So a busy log goes on in a spare: an empty file that has its blocks already. Call this beside the
+ * writer, on another thread. It does nothing if there is one, or the disk is short of space. */
+void kevy_log_prepare_spare(struct kevy_log_writer *writer);
+void kevy_log_drop_spare(struct kevy_log_writer *writer);
 
 /* Makes the frames in [from, to) durable. Safe beside a writer on another thread.
  *
