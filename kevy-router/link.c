@@ -198,7 +198,7 @@ static void take_lent_replies(struct router *router)
     struct connection *connection;
 
     TAILQ_FOREACH(connection, &router->touched, touched_link) {
-        if (connection->queue.lent_count == 0)
+        if (connection->fd < 0 || connection->queue.lent_count == 0)
             continue;
         if (connection_unsent_bytes(connection) / OUTPUT_LIMIT_SLACK > limit)
             connection_cut_off(connection, "its unsent replies are far past client_output_limit");

@@ -156,6 +156,18 @@ def test_clients_that_never_read_are_cut_off_and_a_stranger_far_sooner(start_ser
     assert int(stats["total_commands_processed"]) < 1_000_000
 
 
+def test_replies_that_arrive_after_their_client_was_cut_off_are_dropped(start_server):
+    server = start_server("--client-output-limit", "64kb")
+    late, large = key_on(server, 0), key_on(server, 1)
+    greedy, other = server.client(), server.client()
+    other("SET", large, "v" * 200_000)
+    with frozen(pid_of(server, "shard0")):
+        greedy.send_all([["GET", late]] + [["GET", large]] * 20)
+        assert greedy.is_closed()
+    assert other("MGET", late, large) == [None, b"v" * 200_000]
+    assert server.log().count("far past client_output_limit") == 1
+
+
 def test_two_routers_share_the_connections(start_server):
     server = start_server("--routers", 2)
     wait_until(lambda: "ready to accept" in server.log())
