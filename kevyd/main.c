@@ -142,6 +142,18 @@ static void allow_many_descriptors(void)
     }
 }
 
+/* A file that took the number of a closed stream would have messages written into it. */
+static void fill_closed_streams(void)
+{
+    int fd;
+
+    do
+        fd = open("/dev/null", O_RDWR);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
 static enum kevy_status start(struct server *server, struct kevy_error *error)
 {
     const struct kevy_settings *settings = &server->settings.values;
@@ -166,6 +178,7 @@ int main(int argc, char **argv)
 
     if (print_if_asked(argc, argv))
         return EXIT_SUCCESS;
+    fill_closed_streams();
     int signal_fd = supervise_catch_signals();
 
     if (signal_fd < 0 ||

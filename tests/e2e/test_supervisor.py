@@ -172,6 +172,13 @@ def test_every_file_is_private_whatever_the_umask(start_server):
     assert [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
 
 
+def test_no_file_takes_the_place_of_a_closed_standard_stream(start_server):
+    server = start_server(wrapper=["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"])
+    assert server.client()("MSET", *range(20)) == "OK"
+    streams = {os.readlink(f"/proc/{pid}/fd/{fd}") for pid in server.pids() for fd in range(3)}
+    assert streams == {os.devnull}
+
+
 def test_without_aof_there_are_no_files_and_a_killed_shard_says_that_it_is_empty(start_server):
     server = start_server(config="[persistence]\naof = false\n")
     lost, kept, client = key_on(server, 0), key_on(server, 1), server.client()
