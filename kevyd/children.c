@@ -12,6 +12,7 @@
 #include "libshm/bell.h"
 
 enum {
+    HEAD_START_MS = 200,
     FIRST_BACKOFF_MS = 50,
     LONGEST_BACKOFF_MS = 2000,
     BUSY_SHARE = 100,  /* a child is busy if it uses this fraction of a core */
@@ -30,7 +31,8 @@ void children_open(struct server *server)
     for (unsigned i = 0; i < layout->router_count; i++)
         server->children[server->child_count++] =
             (struct child){ ROLE_ROUTER, i, &control->routers[i].process,
-                            .bell = layout->router_bells[i] };
+                            .bell = layout->router_bells[i],
+                            .restart_at_ms = kevy_steady_ms() + HEAD_START_MS };
 }
 
 static void back_off(struct child *child)
@@ -59,13 +61,27 @@ static void start(struct server *server, struct child *child)
     child->restart_at_ms = INT64_MAX;
 }
 
+/* The shards get a short head start, so that the first client normally finds a whole server. */
+static bool is_due(const struct server *server, const struct child *child)
+{
+    if (child->restart_at_ms <= kevy_steady_ms())
+        return true;
+    if (child->restart_at_ms == INT64_MAX || child->shared->life != SHM_STARTING)
+        return false;
+    for (unsigned shard = 0; shard < server->hub.layout.shard_count; shard++) {
+        if (server->children[shard].shared->life == SHM_STARTING)
+            return false;
+    }
+    return true;
+}
+
 int64_t children_start_due(struct server *server)
 {
     int64_t next_ms = INT64_MAX;
 
     for (struct child *child = server->children; child < server->children + server->child_count;
          child++) {
-        if (child->restart_at_ms <= kevy_steady_ms())
+        if (is_due(server, child))
             start(server, child);
         if (child->restart_at_ms < next_ms)
             next_ms = child->restart_at_ms;
