@@ -30,7 +30,11 @@ KEVY_RARE bool kevy_buffer_grow(struct kevy_buffer *buffer, size_t extra)
 {
     size_t capacity = kevy_max(buffer->len + extra + SMALLEST_CAPACITY, 2 * buffer->capacity);
 
-    if (buffer->failed || extra > SIZE_MAX / 4)
+    if (buffer->limit != 0) {
+        buffer->is_full |= extra > buffer->limit - buffer->len;
+        capacity = kevy_min(capacity, buffer->limit + 1);
+    }
+    if (buffer->failed || buffer->is_full || extra > SIZE_MAX / 4)
         buffer->failed = true;
     else if (buffer->resize != NULL)
         buffer->failed = !buffer->resize(buffer, capacity);

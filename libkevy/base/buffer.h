@@ -12,7 +12,9 @@ struct kevy_buffer {
     char *data;
     size_t len;
     size_t capacity;
+    size_t limit; /* on `len`, or zero for none */
     bool failed;
+    bool is_full;  /* it failed at the limit */
     bool borrowed; /* `data` is the caller's; growing moves the content to the heap */
 
     /* Optional, for memory that is not the heap's: sets `data` and `capacity`, or returns false. */

@@ -41,11 +41,24 @@ __attribute__((cold)) static void word_refusal(struct kevy_call *call, size_t ma
         kevy_reply_error(call->reply, "%s", words_for(status));
 }
 
+KEVY_RARE static enum kevy_status refuse_oversized(struct kevy_reply *reply, size_t mark)
+{
+    reply->out->len = mark;
+    reply->out->failed = false;
+    reply->out->is_full = false;
+    return kevy_reply_error(reply, "ERR the reply would be larger than %zu bytes",
+                            reply->out->limit);
+}
+
 enum kevy_status kevy_call_run(struct kevy_call *call)
 {
     size_t mark = kevy_reply_mark(call->reply);
     enum kevy_status status = call->command->run(call);
 
+    if (status == KEVY_OK && !call->reply->out->failed)
+        return KEVY_OK;
+    if (call->reply->out->is_full && (status == KEVY_OK || status == KEVY_NO_MEMORY))
+        return refuse_oversized(call->reply, mark);
     if (kevy_status_is_failure(status))
         return status;
     if (status != KEVY_OK)

@@ -40,6 +40,8 @@ enum kevy_status kevy_engine_run(struct kevy_engine *engine, const struct kevy_r
         .shard_count = engine->options.shard_count,
     };
 
+    /* A write cannot be refused once it has run, and replies with no more than it held. */
+    out->limit = (call.command->flags & KEVY_CMD_WRITE) != 0 ? 0 : KEVY_MAX_REPLY_BYTES;
     kevy_engine_begin(engine, request->position, request->time_ms, request->shards);
     engine->keyspace.hint = request->hint;
     enum kevy_status status = kevy_call_run(&call);

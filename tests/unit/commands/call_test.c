@@ -52,8 +52,28 @@ START_TEST(a_failed_resource_is_the_callers_to_handle)
 }
 END_TEST
 
+static enum kevy_status reply_at_length(struct kevy_call *call)
+{
+    for (int i = 0; i < 100; i++)
+        kevy_reply_text(call->reply, "a few bytes");
+    return KEVY_OK;
+}
+
+START_TEST(a_reply_past_the_limit_becomes_an_error)
+{
+    struct kevy_buffer out = { .limit = 1000 };
+
+    ck_assert_int_eq(run(reply_at_length, KEVY_OK, &out), KEVY_OK);
+    ck_assert_bytes_eq(kevy_buffer_bytes(&out),
+                       "-ERR the reply would be larger than 1000 bytes\r\n");
+    ck_assert_uint_le(out.capacity, 1001);
+    kevy_buffer_free(&out);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_reply_past_the_limit_becomes_an_error);
     tcase_add_test(tests, a_refusal_replaces_only_what_its_handler_wrote);
     tcase_add_test(tests, a_failed_resource_is_the_callers_to_handle);
 }
