@@ -56,7 +56,7 @@ START_TEST(a_name_with_one_byte_changed_is_the_same_only_if_its_case_changed)
 
     for (size_t id = 0; (entry = kevy_registry_at(registry, id)) != NULL; id++) {
         struct kevy_bytes name = kevy_bytes_of(entry->command->name);
-        char changed[64];
+        char changed[128];
 
         for (size_t trial = 0; trial < name.len * 256; trial++) {
             size_t at = trial / 256;
