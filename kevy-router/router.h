@@ -44,6 +44,7 @@ struct router {
     struct event *accept_pause;
     struct event *watch; /* a timer that runs only while something waits */
     bool is_watching;
+    uint64_t watched_traffic; /* bytes in and out, as of the watch's last tick */
 
     struct connection_list connections;
     struct connection_list parked;  /* their next request cannot be sent yet */

@@ -1,5 +1,7 @@
 #include "kevy-router/watch.h"
 
+#include <malloc.h>
+
 #include "base/clock.h"
 #include "kevy-router/link.h"
 
@@ -110,6 +112,22 @@ static bool watch_readers(struct router *router, int64_t now_ms)
     return is_any_over;
 }
 
+/* Returns whether there is more to give back later. */
+static bool give_back_memory(struct router *router)
+{
+    uint64_t traffic = router->figures->input_bytes + router->figures->output_bytes;
+    bool was_busy = traffic != router->watched_traffic;
+    bool has_more = was_busy;
+
+    router->watched_traffic = traffic;
+    for (unsigned shard = 0; shard < router->shard_count; shard++)
+        has_more |= shm_ring_tidy(&router->requests[shard]) &&
+                    (router->lost_shards & shard_bit(shard)) == 0;
+    if (!has_more)
+        malloc_trim(0);
+    return has_more;
+}
+
 static void on_tick(int fd, short events, void *argument)
 {
     struct router *router = argument;
@@ -125,6 +143,7 @@ static void on_tick(int fd, short events, void *argument)
     links_refresh(router);
     watch_held(router, now_ms);
     is_needed |= watch_readers(router, now_ms);
+    is_needed |= give_back_memory(router);
     if (is_needed || !TAILQ_EMPTY(&router->parked) || !TAILQ_EMPTY(&router->held))
         watch_start(router);
 }

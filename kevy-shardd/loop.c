@@ -8,6 +8,8 @@
 /* A router that holds up the horizon, or frees room for replies, may not ring. */
 enum { HELD_UP_POLL_MS = 1, LONGEST_REST_MS = 60000 };
 
+enum { TIDY_INTERVAL_MS = 100 };
+
 void loop_wake(void *context)
 {
     struct shard *shard = context;
@@ -93,6 +95,18 @@ static void wait_for_work(struct shard *shard, struct shm_patience *patience, in
     sleep_for(shard, rest_ms, false);
 }
 
+/* kevyd's bell brings an idle shard here every second. */
+static void tidy_rings(struct shard *shard)
+{
+    int64_t now_ms = kevy_steady_ms();
+
+    if (now_ms - shard->tidied_ms < TIDY_INTERVAL_MS)
+        return;
+    shard->tidied_ms = now_ms;
+    for (unsigned router = 0; router < shard->hub.layout.router_count; router++)
+        shm_ring_tidy(&shard->replies[router]);
+}
+
 static uint64_t bytes_read(const struct shard *shard)
 {
     uint64_t total = 0;
@@ -120,6 +134,8 @@ void loop_run(struct shard *shard)
             return;
         if (has_served)
             shm_patience_found_work(&patience);
+        else
+            tidy_rings(shard);
         int64_t rest_ms = maintain(shard);
 
         /* On a shared core the router should send these replies before the next slice. */

@@ -27,7 +27,8 @@ struct shard {
     int64_t clock_ms;       /* no request still to run has an earlier time */
     uint64_t skip_position; /* of a request that has killed this shard twice, or zero */
     uint64_t unread_end;    /* the last position in the files of saved requests, or zero */
-    _Atomic bool has_news;  /* from the engine's threads */
+    int64_t tidied_ms;
+    _Atomic bool has_news; /* from the engine's threads */
 };
 
 /* Leaves the shared memory as of the last commit, for the next process. */

@@ -8,6 +8,8 @@
 
 #include "libshm/hub.h"
 
+enum { KEPT_SPILL_BYTES = 4 << 20 };
+
 static size_t share_at(struct shm_ring *ring)
 {
     return (size_t)(shm_ring_spilled(ring) - ring->mapped);
@@ -18,10 +20,22 @@ static off_t spill_offset(const struct shm_ring *ring, size_t share)
     return (off_t)(ring->spill_offset + share * SHM_SPILL_BYTES_MAX);
 }
 
-static void free_spill(const struct shm_ring *ring, size_t share)
+static void free_spill(const struct shm_ring *ring, size_t share, off_t kept_bytes)
 {
-    fallocate(ring->spill_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, spill_offset(ring, share),
-              SHM_SPILL_BYTES_MAX);
+    fallocate(ring->spill_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+              spill_offset(ring, share) + kept_bytes, (off_t)SHM_SPILL_BYTES_MAX - kept_bytes);
+}
+
+bool shm_ring_tidy(struct shm_ring *ring)
+{
+    if (ring->spill_use == SHM_SPILL_IN_USE) {
+        ring->spill_use = SHM_SPILL_IDLE;
+    } else if (ring->spill_use == SHM_SPILL_IDLE && ring->cursors->released == ring->cursor) {
+        for (size_t share = 0; share < SHM_SHARES; share++)
+            free_spill(ring, share, 0);
+        ring->spill_use = SHM_SPILL_EMPTY;
+    }
+    return ring->spill_use != SHM_SPILL_EMPTY;
 }
 
 __attribute__((noinline)) bool shm_ring_push_spilled(struct shm_ring *ring, const char *data,
@@ -35,12 +49,13 @@ __attribute__((noinline)) bool shm_ring_push_spilled(struct shm_ring *ring, cons
                                  spill_offset(ring, share) + (off_t)done);
 
         if (written <= 0) {
-            free_spill(ring, share);
+            free_spill(ring, share, 0);
             return false;
         }
         done += (size_t)written;
     }
     memcpy(shm_ring_draft(ring), &stated, sizeof stated);
+    ring->spill_use = SHM_SPILL_IN_USE;
     shm_ring_push_draft(ring, SHM_SPILLED, note, position);
     return true;
 }
@@ -77,8 +92,9 @@ void shm_ring_release(struct shm_ring *ring)
 {
     for (size_t share = 0; share < SHM_SHARES; share++) {
         if (ring->mapped[share].data != NULL && ring->mapped[share].end <= ring->cursor) {
+            if (ring->mapped[share].len > KEPT_SPILL_BYTES)
+                free_spill(ring, share, KEPT_SPILL_BYTES);
             unmap(&ring->mapped[share]);
-            free_spill(ring, share);
         }
     }
     /* Pairs with the load in shm_ring_has_room(). */

@@ -51,6 +51,7 @@ struct shm_ring {
     uint64_t limit; /* the other side's cursor when it was last looked at */
     int spill_fd;
     uint64_t spill_offset;
+    enum { SHM_SPILL_EMPTY, SHM_SPILL_IDLE, SHM_SPILL_IN_USE } spill_use; /* the writer's */
     struct shm_spilled {
         void *data;
         size_t len;
@@ -101,6 +102,10 @@ static inline void shm_ring_push_draft(struct shm_ring *ring, uint32_t len, uint
 /* The same for a message built elsewhere. False, with errno set, if there is no memory for it. */
 bool shm_ring_push_spilled(struct shm_ring *ring, const char *data, size_t len, uint32_t note,
                            uint64_t position);
+
+/* Writer only. The spill file keeps its first pages for the next large message. This frees them if
+ * none has come since the last call, and returns whether to call again. */
+bool shm_ring_tidy(struct shm_ring *ring);
 
 static inline void shm_ring_publish(struct shm_ring *ring)
 {

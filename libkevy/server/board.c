@@ -1,6 +1,7 @@
 #include "server/board.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 
@@ -49,6 +50,9 @@ void kevy_board_change(struct kevy_board *board,
 void kevy_board_join(struct kevy_board *board, const char *program, const char *role,
                      unsigned index, struct kevy_reporter *reporter_out)
 {
+    /* Otherwise the buffer of each large value goes back to the kernel, to be faulted in anew. */
+    mallopt(M_MMAP_THRESHOLD, 8 * KEVY_MIB);
+    mallopt(M_TRIM_THRESHOLD, 16 * KEVY_MIB);
     prctl(PR_SET_NAME, program);
     reporter_out->fd = board->report_fd;
     reporter_out->to_journal = board->reports_to_journal;

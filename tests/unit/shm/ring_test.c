@@ -33,6 +33,8 @@ static long spilled_blocks(void)
 {
     struct stat facts;
 
+    shm_ring_tidy(writer);
+    shm_ring_tidy(writer);
     ck_assert_int_eq(fstat(hub.layout.spill_fd, &facts), 0);
     return facts.st_blocks;
 }
