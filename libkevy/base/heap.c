@@ -2,6 +2,7 @@
  * arena's header describes its slabs, so a block's address leads to its slab. */
 #include "base/heap.h"
 
+#include <linux/mman.h>
 #include <sanitizer/asan_interface.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -20,8 +21,7 @@ enum {
     SLABS_PER_ARENA = ARENA_BYTES / SLAB_BYTES,
     FINE_CLASSES = FINE_LIMIT / 8 + 1,
     CLASSES = FINE_CLASSES + SLAB_BYTES / FINE_LIMIT,
-    SMALL_PAGE_ARENAS = 2, /* a small keyspace should not pay for huge pages */
-    SPARE_SLABS = 16,      /* kept in memory, so that a size that comes and goes costs no faults */
+    SPARE_SLABS = 16, /* kept in memory, so that a size that comes and goes costs no faults */
 };
 
 struct slab {
@@ -34,6 +34,7 @@ struct slab {
 
 struct arena {
     SLIST_ENTRY(arena) link;
+    SLIST_ENTRY(arena) loose_link;
     struct slab slabs[SLABS_PER_ARENA];
 };
 
@@ -44,7 +45,7 @@ struct kevy_heap {
     struct slab_list spare;   /* empty and still in memory */
     struct slab_list trimmed; /* empty, and never touched or given back */
     SLIST_HEAD(, arena) arenas;
-    size_t arena_count;
+    SLIST_HEAD(, arena) loose; /* filled, and still in small pages */
     size_t spare_count;
     size_t used_bytes;
 };
@@ -102,8 +103,10 @@ static bool add_arena(struct kevy_heap *heap)
 
     if (arena == NULL)
         return false;
-    if (++heap->arena_count > SMALL_PAGE_ARENAS)
-        madvise(arena, ARENA_BYTES, MADV_HUGEPAGE);
+    if (!SLIST_EMPTY(&heap->arenas)) {
+        madvise(SLIST_FIRST(&heap->arenas), ARENA_BYTES, MADV_HUGEPAGE);
+        SLIST_INSERT_HEAD(&heap->loose, SLIST_FIRST(&heap->arenas), loose_link);
+    }
     SLIST_INSERT_HEAD(&heap->arenas, arena, link);
     for (int i = SLABS_PER_ARENA - 1; i >= 0; i--)
         LIST_INSERT_HEAD(&heap->trimmed, &arena->slabs[i], link);
@@ -203,10 +206,29 @@ bool kevy_heap_trim(struct kevy_heap *heap)
     if (heap->spare_count <= SPARE_SLABS)
         return false;
     heap->spare_count--;
+    slab->blocks = 0;
     LIST_REMOVE(slab, link);
     LIST_INSERT_HEAD(&heap->trimmed, slab, link);
     madvise(slab_start(slab), (size_t)(slab_end(slab) - slab_start(slab)), MADV_DONTNEED);
     return true;
+}
+
+bool kevy_heap_is_loose(const struct kevy_heap *heap)
+{
+    return !SLIST_EMPTY(&heap->loose);
+}
+
+/* Making a huge page of an arena that was trimmed since would take its memory back. */
+void kevy_heap_tighten(struct kevy_heap *heap)
+{
+    struct arena *arena = SLIST_FIRST(&heap->loose);
+
+    SLIST_REMOVE_HEAD(&heap->loose, loose_link);
+    for (const struct slab *slab = arena->slabs; slab < arena->slabs + SLABS_PER_ARENA; slab++) {
+        if (slab->blocks == 0)
+            return;
+    }
+    madvise(arena, ARENA_BYTES, MADV_COLLAPSE);
 }
 
 struct kevy_heap *kevy_heap_new(void)

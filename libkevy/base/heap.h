@@ -23,6 +23,14 @@ size_t kevy_heap_round(size_t size);
 
 size_t kevy_heap_used_bytes(const struct kevy_heap *heap);
 
+/* Huge pages make lookups faster, but getting one can take milliseconds. So the heap grows in small
+ * pages, and is loose until the kernel, slowly, or calls to kevy_heap_tighten() have swapped them.
+ */
+bool kevy_heap_is_loose(const struct kevy_heap *heap);
+
+/* For a loose heap: swaps one huge page's worth. */
+void kevy_heap_tighten(struct kevy_heap *heap);
+
 /* Gives one stretch of unused memory back to the system; false if there is none to give. */
 bool kevy_heap_trim(struct kevy_heap *heap);
 #endif

@@ -4,7 +4,7 @@
 #include "engine/parts.h"
 #include "keyspace/load.h"
 
-enum { SLICE_US = 200, LOG_RETRY_MS = 100 };
+enum { SLICE_US = 200, LOG_RETRY_MS = 100, LULL_MS = 50 };
 
 /* Each does one small step if it has any to do, and says how long it has no more. */
 typedef enum kevy_status chore(struct kevy_engine *engine, const struct kevy_upkeep *upkeep,
@@ -63,10 +63,28 @@ static enum kevy_status free_memory(struct kevy_engine *engine, const struct kev
     return KEVY_OK;
 }
 
+/* A step can outlast a slice, so it waits for a lull in the requests. */
+static enum kevy_status tighten_memory(struct kevy_engine *engine, const struct kevy_upkeep *upkeep,
+                                       int64_t *rest_ms_out)
+{
+    struct kevy_heap *heap = engine->keyspace.values.pool.heap;
+
+    if (!kevy_heap_is_loose(heap))
+        return KEVY_OK;
+    if (upkeep->position != engine->lull_position) {
+        engine->lull_position = upkeep->position;
+        engine->lull_start_ms = upkeep->clock_ms;
+    }
+    *rest_ms_out = upkeep->clock_ms - engine->lull_start_ms < LULL_MS ? LULL_MS : 0;
+    if (*rest_ms_out == 0)
+        kevy_heap_tighten(heap);
+    return KEVY_OK;
+}
+
 static enum kevy_status do_chores(struct kevy_engine *engine, const struct kevy_upkeep *upkeep,
                                   int64_t *rest_ms_out)
 {
-    static chore *const chores[] = { load_or_checkpoint, expire, free_memory };
+    static chore *const chores[] = { load_or_checkpoint, expire, free_memory, tighten_memory };
 
     *rest_ms_out = INT64_MAX;
     for (size_t i = 0; i < KEVY_COUNT_OF(chores); i++) {

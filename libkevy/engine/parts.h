@@ -11,6 +11,8 @@ struct kevy_engine {
     uint64_t random_state;
     struct kevy_expiry expiry;
     bool is_loading;
+    uint64_t lull_position; /* no request has come after it since the start of the lull */
+    int64_t lull_start_ms;
     struct kevy_hints hints;
 
     /* Unused when the data is in memory only. */
