@@ -165,5 +165,6 @@ class Disk:
                 _resize(self._find(path).cached, number)
             case "write" | "write_through":
                 getattr(self._find(path), verb)(number, data)
-            case _ if not path.name.endswith(" (deleted)"):
+            # A checkpoint may remove a log file while its sync is on the way.
+            case _ if not path.name.endswith(" (deleted)") and self._find(path):
                 getattr(self._find(path), verb)()
