@@ -1,7 +1,7 @@
 /* The command that reads a page of each type. */
 #include "base/limits.h"
 #include "cli/migrate/reader_parts.h"
-#include "commands/digest.h"
+#include "commands/keys/digest.h"
 
 #define GOOD_PAGE_BYTES KEVY_MIB
 

@@ -5,7 +5,7 @@
 #include "base/double.h"
 #include "cli/migrate/link.h"
 #include "cli/migrate/tool.h"
-#include "commands/digest.h"
+#include "commands/keys/digest.h"
 #include "commands/type_name.h"
 #include "json/digest.h"
 #include "json/parse.h"

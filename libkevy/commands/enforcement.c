@@ -3,7 +3,7 @@
 #include "commands/arguments.h"
 #include "commands/errand.h"
 #include "commands/groups.h"
-#include "commands/index_query.h"
+#include "commands/indexing/index_query.h"
 #include "commands/tickets.h"
 
 /* No answer may start as an error does. */

@@ -2,34 +2,18 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/apply.c \
 	%D%/apply.h \
 	%D%/arguments.h \
-	%D%/bit_offset.h \
-	%D%/bitfield.c \
-	%D%/bitmaps.c \
-	%D%/bitop.c \
 	%D%/blocking.c \
 	%D%/blocking.h \
 	%D%/call.c \
 	%D%/call.h \
 	%D%/collection.h \
 	%D%/command.h \
-	%D%/counters.c \
 	%D%/coverage.c \
 	%D%/coverage.h \
 	%D%/deadline.c \
 	%D%/deadline.h \
 	%D%/describe.c \
 	%D%/describe.h \
-	%D%/digest.h \
-	%D%/digest_value.c \
-	%D%/digest_value.h \
-	%D%/document_changes.c \
-	%D%/document_reads.c \
-	%D%/documents.h \
-	%D%/edge_changes.c \
-	%D%/edge_reading.c \
-	%D%/edge_walk.c \
-	%D%/edges.c \
-	%D%/edges.h \
 	%D%/enforcement.c \
 	%D%/enforcement.h \
 	%D%/errand.c \
@@ -39,7 +23,6 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/errands_each.c \
 	%D%/excerpt.c \
 	%D%/excerpt.h \
-	%D%/expiry.c \
 	%D%/facts.c \
 	%D%/facts.h \
 	%D%/feed.c \
@@ -49,50 +32,12 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/first_pop.h \
 	%D%/floats.c \
 	%D%/floats.h \
-	%D%/geo_members.c \
-	%D%/geo_query.c \
-	%D%/geo_query.h \
-	%D%/geo_search.c \
-	%D%/geo_text.c \
-	%D%/geo_text.h \
 	%D%/greeting.c \
 	%D%/greeting.h \
 	%D%/groups.c \
 	%D%/groups.h \
-	%D%/hash_expiry.c \
-	%D%/hash_fields.c \
-	%D%/hash_listing.c \
-	%D%/hyperloglogs.c \
-	%D%/index_advise.c \
-	%D%/index_catalog.c \
-	%D%/index_explain.c \
-	%D%/index_extent.c \
-	%D%/index_groups.c \
-	%D%/index_inspection.c \
-	%D%/index_inspection.h \
-	%D%/index_list.c \
-	%D%/index_match.h \
-	%D%/index_offset.c \
-	%D%/index_placed.c \
-	%D%/index_query.c \
-	%D%/index_query.h \
-	%D%/index_vectors.h \
-	%D%/index_verify.c \
-	%D%/index_verify.h \
-	%D%/index_vetting.c \
-	%D%/index_vetting.h \
-	%D%/key_listing.c \
-	%D%/key_moving.c \
-	%D%/keys.c \
-	%D%/lcs.c \
-	%D%/list_elements.c \
-	%D%/list_ends.c \
-	%D%/list_moving.c \
-	%D%/list_reply.h \
 	%D%/merge.c \
 	%D%/merge.h \
-	%D%/object.c \
-	%D%/prefixes.c \
 	%D%/refill.c \
 	%D%/refill.h \
 	%D%/registry.c \
@@ -107,93 +52,30 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/scan.h \
 	%D%/script.c \
 	%D%/script.h \
-	%D%/series_defining.c \
-	%D%/series_filter.c \
-	%D%/series_filter.h \
-	%D%/series_gathering.c \
-	%D%/series_links.c \
-	%D%/series_links.h \
-	%D%/series_merge.c \
-	%D%/series_merge.h \
-	%D%/series_options.c \
-	%D%/series_outline.c \
-	%D%/series_outline.h \
-	%D%/series_points.c \
-	%D%/series_query.c \
-	%D%/series_query.h \
-	%D%/series_reading.c \
-	%D%/series_text.c \
-	%D%/series_text.h \
-	%D%/set_algebra.c \
-	%D%/set_algebra.h \
-	%D%/set_combining.c \
-	%D%/set_errands.c \
-	%D%/set_errands.h \
-	%D%/set_members.c \
 	%D%/set_options.c \
 	%D%/set_options.h \
-	%D%/sort.c \
-	%D%/sort_options.c \
-	%D%/sort_options.h \
-	%D%/sort_order.c \
-	%D%/sort_order.h \
-	%D%/sort_pattern.c \
-	%D%/sort_pattern.h \
 	%D%/split.c \
 	%D%/split.h \
-	%D%/stream_adding.c \
-	%D%/stream_claims.c \
-	%D%/stream_entries.c \
-	%D%/stream_groups.c \
-	%D%/stream_info.c \
-	%D%/stream_pending.c \
-	%D%/stream_reading.c \
-	%D%/stream_reading.h \
-	%D%/stream_reads.c \
-	%D%/stream_text.c \
-	%D%/stream_text.h \
-	%D%/string_groups.c \
-	%D%/string_ranges.c \
-	%D%/string_reply.h \
-	%D%/string_values.c \
 	%D%/syntax.c \
 	%D%/syntax.h \
-	%D%/table_catalog.c \
-	%D%/table_verify.c \
 	%D%/tickets.c \
 	%D%/tickets.h \
 	%D%/transaction.c \
 	%D%/transaction.h \
 	%D%/type_name.h \
-	%D%/view_catalog.c \
-	%D%/view_inspection.c \
-	%D%/view_query.c \
-	%D%/view_via.c \
-	%D%/views.h \
 	%D%/witness.h \
-	%D%/wordy.h \
-	%D%/zset_algebra.c \
-	%D%/zset_bounds.c \
-	%D%/zset_bounds.h \
-	%D%/zset_combine.c \
-	%D%/zset_combine.h \
-	%D%/zset_inputs.c \
-	%D%/zset_inputs.h \
-	%D%/zset_members.c \
-	%D%/zset_pops.c \
-	%D%/zset_ranges.c \
-	%D%/zset_reply.c \
-	%D%/zset_reply.h \
-	%D%/zset_store.c \
-	%D%/zset_store.h
-
-if SEARCH
-libkevy_libkevy_a_SOURCES += %D%/index_hybrid.c %D%/index_knn.c %D%/index_match.c
-else
-libkevy_libkevy_a_SOURCES += %D%/no_search.c
-endif
-if !SMALL
-libkevy_libkevy_a_SOURCES += %D%/dump.c
-endif
+	%D%/wordy.h
 
 include %D%/access/local.mk
+include %D%/documents/local.mk
+include %D%/edges/local.mk
+include %D%/geo/local.mk
+include %D%/hashes/local.mk
+include %D%/indexing/local.mk
+include %D%/keys/local.mk
+include %D%/lists/local.mk
+include %D%/series/local.mk
+include %D%/sets/local.mk
+include %D%/streams/local.mk
+include %D%/strings/local.mk
+include %D%/zsets/local.mk

@@ -1,4 +1,4 @@
-#include "commands/edges.h"
+#include "commands/edges/edges.h"
 #include "embed/draft.h"
 
 #define SENTENCE_ON(name, edge)                                                            \

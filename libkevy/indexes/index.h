@@ -80,7 +80,7 @@ struct kevy_index {
     uint64_t birth_epoch;
     uint64_t hits;
     int64_t last_hit_s;
-    bool is_vetted; /* of a constraint, on the first shard: see commands/index_vetting.h */
+    bool is_vetted; /* of a constraint, on the first shard: see commands/indexing/index_vetting.h */
 
     /* What IDX.LIST last counted over all shards, and the sums of those two at that time. */
     struct kevy_known_duplicates {
