@@ -74,7 +74,13 @@ def test_replies_and_data_are_valkeys(start_server, valkey, seed, shards):
     for action in from_the_log + from_a_snapshot + from_both + while_loading + flushed:
         print(action.__name__)
         action()
-    assert stream.succeeded >= set(GENERATORS)
+
+    # Some commands seldom find what they need by chance.
+    for _ in range(200):
+        if rare := sorted(set(GENERATORS) - stream.succeeded):
+            names = stream.words.choices(list(GENERATORS), k=25) + stream.words.choices(rare, k=25)
+            stream.compare_batch(server.client(), valkey.client(), names)
+    assert set(GENERATORS) - stream.succeeded == set()
 
 
 @pytest.mark.parametrize("shards", [1, 3])
@@ -96,21 +102,28 @@ def test_nothing_differs_for_being_cold(start_server, valkey, seed, shards):
     assert reads > 100
 
 
-def test_the_streams_reach_the_large_forms_of_each_type(server, valkey):
-    stream, entries = Stream("sizes"), []
-    for _ in range(4):
-        stream.compare(server.client(), valkey.client(), COMMANDS_PER_ROUND)
-        entries += dump(valkey).values()
+def forms_of(entry):
+    """Names the small and large forms that a value takes."""
+    size = len(entry.value)
+    if entry.type == "string":
+        return {"large string"} if size > 64 * 1024 else set()
+    forms = {f"small {entry.type}"} if size < 10 else set()
+    if size > 2000:
+        forms.add(f"large {entry.type}")
+    if entry.type == "hash" and max(map(len, entry.value)) > 2048:
+        forms.add("long field")
+    return forms
 
-    strings = [entry.value for entry in entries if entry.type == "string"]
-    hashes = [entry.value for entry in entries if entry.type == "hash"]
-    lists = [entry.value for entry in entries if entry.type == "list"]
-    assert min(map(len, lists)) < 10 and max(map(len, lists)) > 2000
-    assert max(map(len, strings)) > 64 * 1024
-    assert min(map(len, hashes)) < 10 and max(map(len, hashes)) > 2000
-    assert max(len(name) for fields in hashes for name in fields) > 2048
-    sorted_sets = [entry.value for entry in entries if entry.type == "zset"]
-    assert min(map(len, sorted_sets)) < 10 and max(map(len, sorted_sets)) > 2000
+
+def test_the_streams_reach_the_large_forms_of_each_type(server, valkey):
+    stream = Stream("sizes")
+    unseen = {f"{size} {kind}" for size in ("small", "large") for kind in ("list", "hash", "zset")}
+    unseen |= {"large string", "long field"}
+    for _ in range(20):
+        if unseen:
+            stream.compare(server.client(), valkey.client(), COMMANDS_PER_ROUND)
+            unseen = unseen.difference(*map(forms_of, dump(valkey).values()))
+    assert unseen == set()
 
 
 @pytest.mark.parametrize("protocol", [2, 3])

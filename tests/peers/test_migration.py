@@ -25,6 +25,15 @@ def move(source, target, file):
         tool(target, "import", "-n", database, file)
 
 
+def drop_deadlines_that_redis_refuses(server):
+    """Its hash fields cannot outlive the year 4199."""
+    client = server.client()
+    for (database, key), entry in dump(server).items():
+        if max(entry.field_deadlines_ms, default=0) >= 2**46:
+            client("SELECT", database)
+            client("HPERSIST", key, "FIELDS", len(entry.value), *entry.value)
+
+
 def contents(server):
     """Without the clocks of consumers, which no command sets."""
     return {
@@ -40,6 +49,8 @@ def test_random_data_goes_to_a_peer_and_back(
 ):
     first, peer, last = start_server(), start_peer(program=program), start_server(shards=3)
     Stream(f"migration/{seed}").compare(first.client(), valkey.client(), 4000)
+    if program == "redis-server":
+        drop_deadlines_that_redis_refuses(first)
     move(first, peer, tmp_path / "there.resp")
     move(peer, last, tmp_path / "back.zst")
     assert digests(first) == digests(peer) == digests(last)

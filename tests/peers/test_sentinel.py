@@ -29,6 +29,12 @@ class Sentinel(BaseServer):
         return self.info("sentinel")["master0"].endswith(f"slaves={replicas},sentinels={sentinels}")
 
 
+def has_rejoined(server):
+    """A Sentinel drops the clients of a server whose role it changes."""
+    with suppress(ConnectionError):
+        return is_linked(server)
+
+
 @contextmanager
 def writing(pool):
     """Gives the growing list of the numbers that both replicas, or after a failover one, have."""
@@ -73,7 +79,7 @@ def test_a_replica_takes_over_and_no_confirmed_write_is_lost(own, start_server, 
         wait_until(lambda: len(confirmed) > before + 50)
         heir = next(each for each in replicas if each.info()["role"] == "master")
         old.start()
-        wait_until(lambda: is_linked(old), 120)
+        wait_until(lambda: has_rejoined(old), 120)
 
     followers = [old, *(each for each in replicas if each is not heir)]
     assert pool.discover_master(NAME) == ("127.0.0.1", heir.port)
