@@ -196,56 +196,89 @@ static size_t plain_allowance(struct connection *connection)
     return queue_prepare(&connection->queue, room) ? room : 0;
 }
 
-static bool may_be_tied(const struct router *router, const struct kevy_registered *found,
-                        const struct kevy_bytes *argv)
+/* Requests for one command in a row, which is looked up and counted once. */
+struct run {
+    struct kevy_bytes name;
+    struct kevy_request request;
+    size_t length;
+    bool needs_scrutiny; /* more than the command decides whether a request is plain */
+};
+
+/* Returns false if the command cannot go the short way. */
+static bool begin_run(struct connection *connection, struct run *run)
 {
-    return (found->command->flags & KEVY_CMD_FOLLOWS_TIES) != 0 &&
-           kevy_ties_may_have(router->split.ties, argv[1], router->shard_count);
+    const struct router *router = connection->router;
+    const struct kevy_registered *found =
+        kevy_registry_match(router->registry, run->request.argv, 1);
+
+    accounting_count_run(connection, run->request.command, run->name, run->length);
+    run->length = 0;
+    run->name = run->request.argv[0];
+    run->request.command = found;
+    if (found == NULL || found->of_host || !kevy_command_names_one_key(found->command) ||
+        (found->command->flags & connection_barred_flags(connection)) != 0)
+        return false;
+    run->needs_scrutiny = connection->is_restricted || router->has_constraints ||
+                          (found->command->flags & KEVY_CMD_FOLLOWS_TIES) != 0;
+    connection->queue.command_id = found->id;
+    return true;
 }
 
-/* The short way, for a run of small requests with one key each that nothing keeps from their
- * shards. Returns their bytes. Whatever it stops at is take_next()'s. */
+static bool is_plain(struct connection *connection, const struct kevy_registered *found,
+                     const struct kevy_bytes *argv, size_t argc)
+{
+    const struct router *router = connection->router;
+
+    if ((found->command->flags & KEVY_CMD_FOLLOWS_TIES) != 0 &&
+        kevy_ties_may_have(router->split.ties, argv[1], router->shard_count))
+        return false;
+    if (connection->is_restricted && !access_allows(connection, found, argv, argc))
+        return false;
+    return !router->has_constraints || !kevy_may_be_covered(found) ||
+           !placement_needs_all(connection, found, argv, argc);
+}
+
+static bool send_plain(struct connection *connection, const struct run *run)
+{
+    const struct kevy_request *request = &run->request;
+    const struct kevy_command *command = request->command->command;
+    struct router *router = connection->router;
+
+    if (!kevy_command_takes(command, request->argc) ||
+        (run->needs_scrutiny &&
+         !is_plain(connection, request->command, request->argv, request->argc)))
+        return false;
+    unsigned shard = kevy_shard_of_key(request->argv[command->keys.first], router->shard_count);
+
+    return link_can_take(router, shard) && links_send_whole(connection, shard, request);
+}
+
+/* The short way, for small requests with one key each that nothing keeps from their shards.
+ * Returns their bytes. Whatever it stops at is take_next()'s. */
 KEVY_HOT_LOOP static size_t forward_plain(struct connection *connection, struct kevy_bytes input)
 {
     struct router *router = connection->router;
-    const struct kevy_registered *found = NULL;
-    struct kevy_bytes name = KEVY_BYTES("");
     struct kevy_bytes argv[KEVY_SMALL_ARGUMENTS];
-    struct kevy_split_part whole = { .argv = argv };
-    size_t run_length = 0;
+    struct run run = { .name = KEVY_BYTES(""),
+                       .request = link_request(connection, NULL,
+                                               &(struct kevy_split_part){ .argv = argv }) };
 
     input.len = kevy_min(input.len, accounting_usual_bytes(router));
     struct kevy_bytes rest = input;
-    bool may_be_covered = false;
 
     for (size_t left = plain_allowance(connection); left > 0; left--) {
-        size_t len = kevy_parse_small(rest, argv, &whole.argc, &router->parsed);
+        size_t len = kevy_parse_small(rest, argv, &run.request.argc, &router->parsed);
 
         if (len == 0)
             break;
-        if (found == NULL || !kevy_bytes_equal(argv[0], name)) {
-            accounting_count_run(connection, found, name, run_length);
-            run_length = 0;
-            name = argv[0];
-            found = kevy_registry_match(router->registry, argv, 1);
-            if (found == NULL || found->of_host || !kevy_command_names_one_key(found->command) ||
-                (found->command->flags & connection_barred_flags(connection)) != 0)
-                break;
-            may_be_covered = router->has_constraints && kevy_may_be_covered(found);
-            connection->queue.command_id = found->id;
-        }
-        if (!kevy_command_takes(found->command, whole.argc) || may_be_tied(router, found, argv) ||
-            (connection->is_restricted && !access_allows(connection, found, argv, whole.argc)))
-            break;
-        if (may_be_covered && placement_needs_all(connection, found, argv, whole.argc))
-            break;
-        whole.shard = kevy_shard_of_key(argv[found->command->keys.first], router->shard_count);
-        if (!link_can_take(router, whole.shard) || !links_send_whole(connection, found, &whole))
+        bool goes_on = run.length > 0 && kevy_bytes_equal(argv[0], run.name);
+
+        if ((!goes_on && !begin_run(connection, &run)) || !send_plain(connection, &run))
             break;
         rest = kevy_bytes_after(rest, len);
-        run_length++;
+        run.length++;
     }
-    accounting_count_run(connection, found, name, run_length);
+    accounting_count_run(connection, run.request.command, run.name, run.length);
     return input.len - rest.len;
 }
 

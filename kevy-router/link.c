@@ -111,14 +111,12 @@ static void await(struct connection *connection, unsigned shard, bool is_write)
         (struct awaited){ connection, { queue_expect(&connection->queue, shard, is_write) } });
 }
 
-bool links_send_whole(struct connection *connection, const struct kevy_registered *command,
-                      const struct kevy_split_part *whole)
+bool links_send_whole(struct connection *connection, unsigned shard,
+                      const struct kevy_request *request)
 {
-    struct kevy_request request = link_request(connection, command, whole);
-
-    if (!push(connection->router, whole->shard, &request))
+    if (!push(connection->router, shard, request))
         return false;
-    await(connection, whole->shard, command->command->flags & KEVY_CMD_WRITE);
+    await(connection, shard, request->command->command->flags & KEVY_CMD_WRITE);
     connection->router->turn_places++;
     return true;
 }

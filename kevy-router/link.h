@@ -49,8 +49,8 @@ bool links_send_hold(struct router *router, struct hold *hold, const struct kevy
                      size_t part_count, uint64_t written_shards, enum kevy_sender sender);
 
 /* The same for a request in one part that needs no merge. */
-bool links_send_whole(struct connection *connection, const struct kevy_registered *command,
-                      const struct kevy_split_part *whole);
+bool links_send_whole(struct connection *connection, unsigned shard,
+                      const struct kevy_request *request);
 
 /* Adds a write of the router's own, whose replies nobody wants. Without memory it is dropped. */
 void links_send_unawaited(struct router *router, const struct kevy_registered *command,
