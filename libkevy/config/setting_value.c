@@ -306,7 +306,7 @@ enum kevy_status kevy_setting_set_from(struct kevy_settings *settings,
                                        const char *place, struct kevy_error *error)
 {
     enum kevy_status status = kevy_setting_set(settings, setting, text);
-    struct kevy_phrase wanted = kevy_setting_describe(setting);
+    struct kevy_wording wanted = kevy_setting_describe(setting);
     struct kevy_nearest nearest = { .given = text };
 
     if (status == KEVY_OK)
@@ -391,9 +391,9 @@ void kevy_setting_copy(const struct kevy_setting *setting, struct kevy_settings 
     memcpy((char *)to + setting->offset, (const char *)from + setting->offset, setting->size);
 }
 
-__attribute__((format(printf, 1, 2))) static struct kevy_phrase phrase(const char *format, ...)
+__attribute__((format(printf, 1, 2))) static struct kevy_wording phrase(const char *format, ...)
 {
-    struct kevy_phrase words;
+    struct kevy_wording words;
     va_list arguments;
 
     va_start(arguments, format);
@@ -402,7 +402,7 @@ __attribute__((format(printf, 1, 2))) static struct kevy_phrase phrase(const cha
     return words;
 }
 
-static struct kevy_phrase describe_size(int64_t bytes)
+static struct kevy_wording describe_size(int64_t bytes)
 {
     const struct kevy_choice *unit = largest_unit(units, bytes);
 
@@ -411,17 +411,17 @@ static struct kevy_phrase describe_size(int64_t bytes)
     return phrase("%" PRId64 "%s", bytes / unit->value, unit->name);
 }
 
-struct kevy_phrase kevy_setting_list_choices(const struct kevy_setting *setting,
-                                             const char *separator)
+struct kevy_wording kevy_setting_list_choices(const struct kevy_setting *setting,
+                                              const char *separator)
 {
-    struct kevy_phrase list = phrase("%s", setting->choices->name);
+    struct kevy_wording list = phrase("%s", setting->choices->name);
 
     for (const struct kevy_choice *choice = setting->choices + 1; choice->name != NULL; choice++)
         list = phrase("%s%s%s", list.text, separator, choice->name);
     return list;
 }
 
-struct kevy_phrase kevy_setting_describe(const struct kevy_setting *setting)
+struct kevy_wording kevy_setting_describe(const struct kevy_setting *setting)
 {
     switch (setting->kind) {
     case KEVY_SETTING_BOOLEAN:

@@ -2,7 +2,7 @@
 
 #include "embed/task.h"
 
-enum kevy_status kevy_block_note(struct kevy_block *block, enum kevy_status status)
+enum kevy_status kevy_block_note(struct kevy_atomic_block *block, enum kevy_status status)
 {
     if (!kevy_status_is_failure(status))
         return status;
@@ -10,13 +10,13 @@ enum kevy_status kevy_block_note(struct kevy_block *block, enum kevy_status stat
     return kevy_turn_word(&block->turn, status);
 }
 
-enum kevy_status kevy_block_check(struct kevy_block *block)
+enum kevy_status kevy_block_check(struct kevy_atomic_block *block)
 {
     return kevy_block_note(block, block->failure);
 }
 
 /* Until its rules are known, a series is planned for all shards, and so the block has them all. */
-static bool is_within_own_shard(const struct kevy_task *task, const struct kevy_block *block)
+static bool is_within_own_shard(const struct kevy_task *task, const struct kevy_atomic_block *block)
 {
     const struct kevy_split *plan = &task->session->plan;
 
@@ -25,7 +25,7 @@ static bool is_within_own_shard(const struct kevy_task *task, const struct kevy_
     return plan->shards == kevy_shard_bit(block->own_shard);
 }
 
-static const char *objection_to(const struct kevy_task *task, const struct kevy_block *block)
+static const char *objection_to(const struct kevy_task *task, const struct kevy_atomic_block *block)
 {
     if ((task->flags & KEVY_CMD_NO_MULTI) != 0)
         return "cannot run inside an atomic block";
@@ -41,7 +41,7 @@ static const char *objection_to(const struct kevy_task *task, const struct kevy_
 
 KEVY_RARE enum kevy_status kevy_task_run_in_block(struct kevy_task *task)
 {
-    struct kevy_block *block = task->session->block;
+    struct kevy_atomic_block *block = task->session->block;
     const char *objection = objection_to(task, block);
 
     KEVY_TRY(kevy_block_check(block));
@@ -57,7 +57,7 @@ KEVY_RARE enum kevy_status kevy_task_run_in_block(struct kevy_task *task)
 }
 
 /* One that has only read is undone too, which spares the logs its empty frames. */
-static enum kevy_status end(struct kevy_block *block, enum kevy_status verdict)
+static enum kevy_status end(struct kevy_atomic_block *block, enum kevy_status verdict)
 {
     struct kevy_turn *turn = &block->turn;
     enum kevy_status status = block->failure;
@@ -71,8 +71,8 @@ static enum kevy_status end(struct kevy_block *block, enum kevy_status verdict)
     return kevy_session_pass_on(turn->session, verdict, "the block has undone its work");
 }
 
-static enum kevy_status run(struct kevy *db, struct kevy_block *block, kevy_block_callback *work,
-                            void *context)
+static enum kevy_status run(struct kevy *db, struct kevy_atomic_block *block,
+                            kevy_block_callback *work, void *context)
 {
     struct kevy_session *session = block->turn.session;
 
@@ -103,8 +103,8 @@ enum kevy_status kevy_atomic(struct kevy *db, struct kevy_bytes key, kevy_block_
     unsigned shard = kevy_shard_of_key(key, db->database->directory.shard_count);
     uint64_t shards = db->database->ties.settled_shards == all ? kevy_shard_bit(shard) : all;
 
-    return run(db, &(struct kevy_block){ { session, .shards = shards }, .own_shard = shard }, block,
-               context);
+    return run(db, &(struct kevy_atomic_block){ { session, .shards = shards }, .own_shard = shard },
+               block, context);
 }
 
 enum kevy_status kevy_atomic_all_shards(struct kevy *db, kevy_block_callback *block, void *context)
@@ -112,8 +112,8 @@ enum kevy_status kevy_atomic_all_shards(struct kevy *db, kevy_block_callback *bl
     struct kevy_session *session;
 
     KEVY_TRY(kevy_enter_alone(db, __func__, &session));
-    struct kevy_block whole = { { session, .shards = kevy_every_shard(db->database) },
-                                .is_of_all_shards = true };
+    struct kevy_atomic_block whole = { { session, .shards = kevy_every_shard(db->database) },
+                                       .is_of_all_shards = true };
 
     return run(db, &whole, block, context);
 }

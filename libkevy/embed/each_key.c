@@ -68,7 +68,7 @@ static enum kevy_status gather(struct walk *walk, int64_t now_ms)
 
 static enum kevy_status gather_in_turn(struct walk *walk)
 {
-    struct kevy_block *block = walk->session->block;
+    struct kevy_atomic_block *block = walk->session->block;
     struct kevy_turn turn = { walk->session, .shards = kevy_shard_bit(walk->shard) };
 
     if (block != NULL) {

@@ -7,7 +7,7 @@
 
 struct kevy_session {
     struct kevy_database *database;
-    struct kevy_block *block; /* that it is in, or NULL */
+    struct kevy_atomic_block *block; /* that it is in, or NULL */
     const char *message;
     enum kevy_status status; /* that the message is for */
 

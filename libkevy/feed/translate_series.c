@@ -98,7 +98,7 @@ static void rebuild_point(void *context, int64_t ms, const double *value)
 static enum kevy_status rebuild_links(struct kevy_script *script, const struct kevy_key *key)
 {
     struct kevy_bytes source;
-    struct kevy_rule rule;
+    struct kevy_series_rule rule;
 
     for (size_t i = 0; i < kevy_series_rule_count(key); i++) {
         KEVY_TRY(kevy_series_rule(key, i, &rule));

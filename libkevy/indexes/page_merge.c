@@ -120,7 +120,7 @@ static void write_row(struct merge *merge, const struct kevy_page_row *row)
 
 static void write_facet(struct merge *merge, uint64_t seed)
 {
-    struct kevy_tally tally = { .seed = seed };
+    struct kevy_label_tally tally = { .seed = seed };
     struct kevy_bytes field = KEVY_BYTES("");
 
     for (size_t i = 0; i < merge->part_count; i++) {
@@ -130,17 +130,18 @@ static void write_facet(struct merge *merge, uint64_t seed)
         for (uint64_t left = kevy_read_varint(facets); left > 0 && !facets->failed; left--) {
             struct kevy_bytes label = kevy_read_blob(facets);
 
-            merge->reply->out->failed |= !kevy_tally_add(&tally, label, kevy_read_varint(facets));
+            merge->reply->out->failed |=
+                !kevy_label_tally_add(&tally, label, kevy_read_varint(facets));
         }
     }
-    kevy_tally_rank(&tally);
+    kevy_label_tally_rank(&tally);
     kevy_reply_bulk(merge->reply, field);
     kevy_reply_array(merge->reply, 2 * tally.label_count);
     for (size_t i = 0; i < tally.label_count; i++) {
         kevy_reply_bulk(merge->reply, tally.slots[i].label);
         kevy_reply_scalar(merge->reply, kevy_scalar_of_integer((int64_t)tally.slots[i].count));
     }
-    kevy_tally_free(&tally);
+    kevy_label_tally_free(&tally);
 }
 
 static void write_facets(struct merge *merge, uint64_t seed)

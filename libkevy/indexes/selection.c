@@ -83,7 +83,7 @@ enum kevy_status kevy_selection_open(struct kevy_selection *selection,
 void kevy_selection_close(struct kevy_selection *selection)
 {
     for (size_t i = 0; selection->facets != NULL && i < selection->clauses->facets.count; i++)
-        kevy_tally_free(&selection->facets[i].tally);
+        kevy_label_tally_free(&selection->facets[i].tally);
     free(selection->facets);
     kevy_buffer_free(&selection->rows);
     kevy_buffer_free(&selection->last_rank);
@@ -171,7 +171,7 @@ KEVY_RARE static enum kevy_status count_facets(struct kevy_selection *selection,
         struct kevy_facet *facet = &selection->facets[i];
 
         if (kevy_stored_scalar(stored, facet->column, &scalar) &&
-            !kevy_tally_add(&facet->tally, kevy_scalar_text(scalar, room), 1))
+            !kevy_label_tally_add(&facet->tally, kevy_scalar_text(scalar, room), 1))
             return KEVY_NO_MEMORY;
     }
     return KEVY_OK;

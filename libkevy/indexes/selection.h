@@ -81,6 +81,6 @@ enum kevy_status kevy_selection_trim(struct kevy_selection *selection);
 
 struct kevy_facet {
     struct kevy_stored_column column;
-    struct kevy_tally tally;
+    struct kevy_label_tally tally;
 };
 #endif

@@ -135,7 +135,7 @@ KEVY_HOT_LOOP static enum kevy_status write_hydrated(struct kevy_selection *sele
     return status;
 }
 
-static void write_facet(struct kevy_bytes field, const struct kevy_tally *tally,
+static void write_facet(struct kevy_bytes field, const struct kevy_label_tally *tally,
                         struct kevy_buffer *out)
 {
     kevy_put_blob(out, field);

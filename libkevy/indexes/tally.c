@@ -6,7 +6,7 @@
 
 enum { SMALLEST_CAPACITY = 32 };
 
-static struct kevy_counted *slot_for(const struct kevy_tally *tally, struct kevy_bytes label)
+static struct kevy_counted *slot_for(const struct kevy_label_tally *tally, struct kevy_bytes label)
 {
     size_t at = kevy_xxh3(label, tally->seed) & (tally->capacity - 1);
 
@@ -15,9 +15,9 @@ static struct kevy_counted *slot_for(const struct kevy_tally *tally, struct kevy
     return &tally->slots[at];
 }
 
-static bool grow(struct kevy_tally *tally)
+static bool grow(struct kevy_label_tally *tally)
 {
-    struct kevy_tally grown = *tally;
+    struct kevy_label_tally grown = *tally;
 
     grown.capacity = kevy_max(2 * tally->capacity, SMALLEST_CAPACITY);
     grown.slots = calloc(grown.capacity, sizeof *grown.slots);
@@ -33,7 +33,7 @@ static bool grow(struct kevy_tally *tally)
     return true;
 }
 
-bool kevy_tally_add(struct kevy_tally *tally, struct kevy_bytes label, uint64_t count)
+bool kevy_label_tally_add(struct kevy_label_tally *tally, struct kevy_bytes label, uint64_t count)
 {
     if (2 * tally->label_count >= tally->capacity && !grow(tally))
         return false;
@@ -56,7 +56,7 @@ static int by_rank(const void *left_slot, const void *right_slot)
     return kevy_bytes_compare(left->label, right->label);
 }
 
-void kevy_tally_rank(struct kevy_tally *tally)
+void kevy_label_tally_rank(struct kevy_label_tally *tally)
 {
     size_t count = 0;
 
@@ -68,7 +68,7 @@ void kevy_tally_rank(struct kevy_tally *tally)
         qsort(tally->slots, count, sizeof *tally->slots, by_rank);
 }
 
-void kevy_tally_free(struct kevy_tally *tally)
+void kevy_label_tally_free(struct kevy_label_tally *tally)
 {
     free(tally->slots);
     kevy_arena_free(&tally->labels);

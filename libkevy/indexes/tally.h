@@ -9,7 +9,7 @@ struct kevy_counted {
 };
 
 /* Zeroed at first, but for a secret seed. */
-struct kevy_tally {
+struct kevy_label_tally {
     uint64_t seed;
     struct kevy_counted *slots;
     size_t capacity;
@@ -18,11 +18,11 @@ struct kevy_tally {
 };
 
 /* `count` is not zero. False without memory. */
-bool kevy_tally_add(struct kevy_tally *tally, struct kevy_bytes label, uint64_t count);
+bool kevy_label_tally_add(struct kevy_label_tally *tally, struct kevy_bytes label, uint64_t count);
 
 /* Puts the labels in the first slots, by descending count and then by bytes. Nothing may be added
  * afterwards. */
-void kevy_tally_rank(struct kevy_tally *tally);
+void kevy_label_tally_rank(struct kevy_label_tally *tally);
 
-void kevy_tally_free(struct kevy_tally *tally);
+void kevy_label_tally_free(struct kevy_label_tally *tally);
 #endif

@@ -6,12 +6,12 @@
 enum { MEMBERS_PER_VISIT = 256 };
 
 enum kevy_status kevy_geo_position(const struct kevy_key *key, struct kevy_bytes member,
-                                   struct kevy_point *point_out)
+                                   struct kevy_geo_point *point_out)
 {
     double score;
 
     KEVY_TRY(kevy_zset_score(key, member, &score));
-    *point_out = kevy_point_of_score(score);
+    *point_out = kevy_geo_point_of_score(score);
     return KEVY_OK;
 }
 
@@ -28,7 +28,7 @@ static void consider(void *context, struct kevy_scored scored)
     struct kevy_geo_hit hit = { .scored = scored, .serial = search->found };
 
     if (search->found < search->limit &&
-        kevy_geo_contains(search->shape, kevy_point_of_score(scored.score), &hit.distance_m)) {
+        kevy_geo_contains(search->shape, kevy_geo_point_of_score(scored.score), &hit.distance_m)) {
         kevy_buffer_put(search->hits, &hit, sizeof hit);
         search->found++;
     }

@@ -8,7 +8,7 @@
 
 /* KEVY_NOT_FOUND for a missing member. */
 enum kevy_status kevy_geo_position(const struct kevy_key *key, struct kevy_bytes member,
-                                   struct kevy_point *point_out);
+                                   struct kevy_geo_point *point_out);
 
 /* Fills an empty buffer with a struct kevy_geo_hit for each member in the shape, and stops at
  * `limit`. Reads only the cells that cover it. The members are lent until the next write. */

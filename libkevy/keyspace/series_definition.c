@@ -86,7 +86,7 @@ enum kevy_status kevy_rule_state_write(const struct kevy_key *key, size_t number
 }
 
 enum kevy_status kevy_series_rule(const struct kevy_key *key, size_t number,
-                                  struct kevy_rule *rule_out)
+                                  struct kevy_series_rule *rule_out)
 {
     struct kevy_rule_state state;
 
@@ -98,7 +98,7 @@ enum kevy_status kevy_series_rule(const struct kevy_key *key, size_t number,
 enum kevy_status kevy_series_find_rule(const struct kevy_key *key, struct kevy_bytes target,
                                        size_t *number_out)
 {
-    struct kevy_rule rule;
+    struct kevy_series_rule rule;
 
     for (*number_out = 0; *number_out < kevy_series_rule_count(key); ++*number_out) {
         KEVY_TRY(kevy_series_rule(key, *number_out, &rule));
@@ -115,7 +115,7 @@ static void tie(const struct kevy_key *key, struct kevy_bytes other)
 
 static enum kevy_status tie_all(const struct kevy_key *key)
 {
-    struct kevy_rule rule;
+    struct kevy_series_rule rule;
     struct kevy_bytes source;
 
     for (size_t i = 0; i < kevy_series_rule_count(key); i++) {

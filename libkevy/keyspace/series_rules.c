@@ -57,7 +57,7 @@ static enum kevy_status consign(const struct kevy_key *key, size_t number,
                                 struct kevy_period erased, struct kevy_bytes points,
                                 struct kevy_buffer *deliveries)
 {
-    struct kevy_rule rule;
+    struct kevy_series_rule rule;
 
     KEVY_TRY(kevy_series_rule(key, number, &rule));
     kevy_put_blob(deliveries, rule.target);

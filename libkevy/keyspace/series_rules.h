@@ -15,7 +15,7 @@ struct kevy_rule_terms {
     struct kevy_grid grid;
 };
 
-struct kevy_rule {
+struct kevy_series_rule {
     struct kevy_rule_terms terms;
     struct kevy_bytes target;
 };
@@ -45,7 +45,7 @@ enum kevy_status kevy_series_source(const struct kevy_key *key, struct kevy_byte
 
 size_t kevy_series_rule_count(const struct kevy_key *key);
 enum kevy_status kevy_series_rule(const struct kevy_key *key, size_t number,
-                                  struct kevy_rule *rule_out);
+                                  struct kevy_series_rule *rule_out);
 enum kevy_status kevy_series_find_rule(const struct kevy_key *key, struct kevy_bytes target,
                                        size_t *number_out);
 

@@ -12,7 +12,7 @@ static double meridian_distance_m(double from_latitude, double to_latitude)
 }
 
 /* The haversine formula. */
-double kevy_geo_distance_m(struct kevy_point from, struct kevy_point to)
+double kevy_geo_distance_m(struct kevy_geo_point from, struct kevy_geo_point to)
 {
     double across = sin((to.longitude * DEGREE - from.longitude * DEGREE) / 2);
 
@@ -26,7 +26,7 @@ double kevy_geo_distance_m(struct kevy_point from, struct kevy_point to)
 }
 
 /* A shape spans the most longitudes at its edge towards the pole. */
-static struct kevy_geo_shape shape_around(struct kevy_point centre, double half_width_m,
+static struct kevy_geo_shape shape_around(struct kevy_geo_point centre, double half_width_m,
                                           double half_height_m)
 {
     double rise = half_height_m / EARTH_RADIUS_M / DEGREE;
@@ -42,7 +42,7 @@ static struct kevy_geo_shape shape_around(struct kevy_point centre, double half_
     };
 }
 
-struct kevy_geo_shape kevy_geo_circle(struct kevy_point centre, double radius_m)
+struct kevy_geo_shape kevy_geo_circle(struct kevy_geo_point centre, double radius_m)
 {
     struct kevy_geo_shape circle = shape_around(centre, radius_m, radius_m);
 
@@ -51,7 +51,7 @@ struct kevy_geo_shape kevy_geo_circle(struct kevy_point centre, double radius_m)
     return circle;
 }
 
-struct kevy_geo_shape kevy_geo_box(struct kevy_point centre, double width_m, double height_m)
+struct kevy_geo_shape kevy_geo_box(struct kevy_geo_point centre, double width_m, double height_m)
 {
     struct kevy_geo_shape box = shape_around(centre, width_m / 2, height_m / 2);
 
@@ -61,25 +61,25 @@ struct kevy_geo_shape kevy_geo_box(struct kevy_point centre, double width_m, dou
 }
 
 /* The point above their mean in space. */
-static struct kevy_point centre_of(const struct kevy_point *points, size_t count)
+static struct kevy_geo_point centre_of(const struct kevy_geo_point *points, size_t count)
 {
     double x = 0;
     double y = 0;
     double z = 0;
 
-    for (const struct kevy_point *point = points; point < points + count; point++) {
+    for (const struct kevy_geo_point *point = points; point < points + count; point++) {
         x += cos(point->latitude * DEGREE) * cos(point->longitude * DEGREE);
         y += cos(point->latitude * DEGREE) * sin(point->longitude * DEGREE);
         z += sin(point->latitude * DEGREE);
     }
-    return (struct kevy_point){ atan2(y, x) / DEGREE, atan2(z, sqrt(x * x + y * y)) / DEGREE };
+    return (struct kevy_geo_point){ atan2(y, x) / DEGREE, atan2(z, sqrt(x * x + y * y)) / DEGREE };
 }
 
-static struct kevy_geo_area bounds_of(const struct kevy_point *points, size_t count)
+static struct kevy_geo_area bounds_of(const struct kevy_geo_point *points, size_t count)
 {
     struct kevy_geo_area bounds = { INFINITY, -INFINITY, INFINITY, -INFINITY };
 
-    for (const struct kevy_point *point = points; point < points + count; point++) {
+    for (const struct kevy_geo_point *point = points; point < points + count; point++) {
         bounds.west = fmin(bounds.west, point->longitude);
         bounds.east = fmax(bounds.east, point->longitude);
         bounds.south = fmin(bounds.south, point->latitude);
@@ -88,7 +88,7 @@ static struct kevy_geo_area bounds_of(const struct kevy_point *points, size_t co
     return bounds;
 }
 
-struct kevy_geo_shape kevy_geo_polygon(const struct kevy_point *vertices, size_t count)
+struct kevy_geo_shape kevy_geo_polygon(const struct kevy_geo_point *vertices, size_t count)
 {
     struct kevy_geo_shape polygon = { .form = KEVY_GEO_POLYGON,
                                       .centre = centre_of(vertices, count),
@@ -97,8 +97,8 @@ struct kevy_geo_shape kevy_geo_polygon(const struct kevy_point *vertices, size_t
                                       .vertex_count = count };
 
     for (unsigned i = 0; i < 4; i++) {
-        struct kevy_point corner = { i % 2 ? polygon.bounds.east : polygon.bounds.west,
-                                     i / 2 ? polygon.bounds.north : polygon.bounds.south };
+        struct kevy_geo_point corner = { i % 2 ? polygon.bounds.east : polygon.bounds.west,
+                                         i / 2 ? polygon.bounds.north : polygon.bounds.south };
 
         polygon.reach_m = fmax(polygon.reach_m, kevy_geo_distance_m(polygon.centre, corner));
     }
@@ -106,13 +106,13 @@ struct kevy_geo_shape kevy_geo_polygon(const struct kevy_point *vertices, size_t
 }
 
 /* From inside, a line to the east crosses an odd number of edges. */
-static bool is_in_polygon(const struct kevy_geo_shape *polygon, struct kevy_point point)
+static bool is_in_polygon(const struct kevy_geo_shape *polygon, struct kevy_geo_point point)
 {
-    struct kevy_point to = polygon->vertices[polygon->vertex_count - 1];
+    struct kevy_geo_point to = polygon->vertices[polygon->vertex_count - 1];
     bool is_inside = false;
 
     for (size_t i = 0; i < polygon->vertex_count; i++) {
-        struct kevy_point from = polygon->vertices[i];
+        struct kevy_geo_point from = polygon->vertices[i];
 
         if ((from.latitude > point.latitude) != (to.latitude > point.latitude)) {
             double run = (to.longitude - from.longitude) * (point.latitude - from.latitude) /
@@ -125,16 +125,16 @@ static bool is_in_polygon(const struct kevy_geo_shape *polygon, struct kevy_poin
     return is_inside;
 }
 
-static bool is_in_box(const struct kevy_geo_shape *box, struct kevy_point point)
+static bool is_in_box(const struct kevy_geo_shape *box, struct kevy_geo_point point)
 {
-    struct kevy_point abreast = { box->centre.longitude, point.latitude };
+    struct kevy_geo_point abreast = { box->centre.longitude, point.latitude };
 
     return meridian_distance_m(point.latitude, box->centre.latitude) <= box->half_height_m &&
            kevy_geo_distance_m(point, abreast) <= box->half_width_m;
 }
 
 /* Spares most points of the cells their sines. The margin is for rounding. */
-static bool may_be_in_circle(const struct kevy_geo_shape *circle, struct kevy_point point)
+static bool may_be_in_circle(const struct kevy_geo_shape *circle, struct kevy_geo_point point)
 {
     const struct kevy_geo_area *bounds = &circle->bounds;
     const double margin = 1e-9;
@@ -148,7 +148,7 @@ static bool may_be_in_circle(const struct kevy_geo_shape *circle, struct kevy_po
            (point.longitude >= bounds->west - margin && point.longitude <= bounds->east + margin);
 }
 
-bool kevy_geo_contains(const struct kevy_geo_shape *shape, struct kevy_point point,
+bool kevy_geo_contains(const struct kevy_geo_shape *shape, struct kevy_geo_point point,
                        double *distance_m_out)
 {
     if ((shape->form == KEVY_GEO_CIRCLE && !may_be_in_circle(shape, point)) ||
@@ -183,10 +183,10 @@ static bool passes_neighbours(struct kevy_geo_area bounds, struct kevy_geo_cell 
 /* The centre of a polygon may lie nearer to a pole than the grid goes. */
 static struct kevy_geo_cell central_cell(const struct kevy_geo_shape *shape)
 {
-    struct kevy_point centre = shape->centre;
+    struct kevy_geo_point centre = shape->centre;
     unsigned level = level_for(shape->reach_m, centre.latitude);
 
-    if (!kevy_point_is_on_grid(centre))
+    if (!kevy_geo_point_is_on_grid(centre))
         centre.latitude = copysign(floor(KEVY_LATITUDE_MAX), centre.latitude);
     if (level > 1 && passes_neighbours(shape->bounds, kevy_geo_cell_of(centre, level)))
         level--;

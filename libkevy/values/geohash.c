@@ -38,18 +38,18 @@ static double edge_of(double index, double max, unsigned level)
     return index / (1 << level) * (2 * max) - max;
 }
 
-bool kevy_point_is_on_grid(struct kevy_point point)
+bool kevy_geo_point_is_on_grid(struct kevy_geo_point point)
 {
     return fabs(point.longitude) <= KEVY_LONGITUDE_MAX && fabs(point.latitude) <= KEVY_LATITUDE_MAX;
 }
 
-struct kevy_geo_cell kevy_geo_cell_of(struct kevy_point point, unsigned level)
+struct kevy_geo_cell kevy_geo_cell_of(struct kevy_geo_point point, unsigned level)
 {
     return (struct kevy_geo_cell){ index_of(point.longitude, KEVY_LONGITUDE_MAX, level),
                                    index_of(point.latitude, KEVY_LATITUDE_MAX, level), level };
 }
 
-double kevy_score_of_point(struct kevy_point point)
+double kevy_score_of_point(struct kevy_geo_point point)
 {
     return kevy_geo_first_score(kevy_geo_cell_of(point, KEVY_GEO_FINEST_LEVEL));
 }
@@ -79,14 +79,14 @@ static double middle(double low, double high, double max)
     return degrees < max ? degrees : max;
 }
 
-struct kevy_point kevy_point_of_score(double score)
+struct kevy_geo_point kevy_geo_point_of_score(double score)
 {
     uint64_t bits = bits_of_score(score);
     struct kevy_geo_cell cell = { gather(bits >> 1), gather(bits), KEVY_GEO_FINEST_LEVEL };
     struct kevy_geo_area area = kevy_geo_area_of(cell);
 
-    return (struct kevy_point){ middle(area.west, area.east, KEVY_LONGITUDE_MAX),
-                                middle(area.south, area.north, KEVY_LATITUDE_MAX) };
+    return (struct kevy_geo_point){ middle(area.west, area.east, KEVY_LONGITUDE_MAX),
+                                    middle(area.south, area.north, KEVY_LATITUDE_MAX) };
 }
 
 struct kevy_geo_cell kevy_geo_neighbour(struct kevy_geo_cell cell, int east, int north)
@@ -115,7 +115,7 @@ double kevy_geo_end_score(struct kevy_geo_cell cell)
     return score_at(bits_of_cell(cell) + 1, cell.level);
 }
 
-void kevy_write_geohash(char to[KEVY_GEOHASH_TEXT_BYTES], struct kevy_point point)
+void kevy_write_geohash(char to[KEVY_GEOHASH_TEXT_BYTES], struct kevy_geo_point point)
 {
     struct kevy_geo_cell cell = kevy_geo_cell_of(point, KEVY_GEO_FINEST_LEVEL);
 

@@ -11,7 +11,7 @@
 enum { KEVY_GEO_FINEST_LEVEL = 26, KEVY_GEOHASH_TEXT_BYTES = 11 };
 
 /* In degrees. */
-struct kevy_point {
+struct kevy_geo_point {
     double longitude;
     double latitude;
 };
@@ -30,14 +30,14 @@ struct kevy_geo_cell {
     unsigned level;
 };
 
-bool kevy_point_is_on_grid(struct kevy_point point);
+bool kevy_geo_point_is_on_grid(struct kevy_geo_point point);
 
 /* The point is on the grid. */
-struct kevy_geo_cell kevy_geo_cell_of(struct kevy_point point, unsigned level);
-double kevy_score_of_point(struct kevy_point point);
+struct kevy_geo_cell kevy_geo_cell_of(struct kevy_geo_point point, unsigned level);
+double kevy_score_of_point(struct kevy_geo_point point);
 
 /* The middle of the score's cell. Any score gives a point on the grid. */
-struct kevy_point kevy_point_of_score(double score);
+struct kevy_geo_point kevy_geo_point_of_score(double score);
 
 /* One step east or west, and north or south, around the edges. */
 struct kevy_geo_cell kevy_geo_neighbour(struct kevy_geo_cell cell, int east, int north);
@@ -49,5 +49,5 @@ double kevy_geo_first_score(struct kevy_geo_cell cell);
 double kevy_geo_end_score(struct kevy_geo_cell cell);
 
 /* The standard geohash, whose grid reaches the poles. No terminator. */
-void kevy_write_geohash(char to[KEVY_GEOHASH_TEXT_BYTES], struct kevy_point point);
+void kevy_write_geohash(char to[KEVY_GEOHASH_TEXT_BYTES], struct kevy_geo_point point);
 #endif

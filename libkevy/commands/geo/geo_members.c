@@ -35,9 +35,9 @@ static enum kevy_status parse_addition(const struct kevy_call *call, struct addi
 static enum kevy_status list_places(struct kevy_call *call, size_t first, struct kevy_buffer *list)
 {
     for (size_t i = first; i < call->argc; i += 3) {
-        struct kevy_point point;
+        struct kevy_geo_point point;
 
-        KEVY_TRY(kevy_point_of(call, &call->argv[i], &point));
+        KEVY_TRY(kevy_geo_point_of(call, &call->argv[i], &point));
         kevy_scored_put(list,
                         (struct kevy_scored){ call->argv[i + 2], kevy_score_of_point(point) });
     }
@@ -71,7 +71,7 @@ static enum kevy_status cmd_geoadd(struct kevy_call *call)
 static enum kevy_status cmd_geodist(struct kevy_call *call)
 {
     struct kevy_key key;
-    struct kevy_point ends[2];
+    struct kevy_geo_point ends[2];
     double unit_m = 1;
 
     if (call->argc > 5)
@@ -90,7 +90,7 @@ static enum kevy_status cmd_geodist(struct kevy_call *call)
 
 static enum kevy_status reply_positions(struct kevy_call *call,
                                         enum kevy_status (*reply_found)(struct kevy_reply *,
-                                                                        struct kevy_point),
+                                                                        struct kevy_geo_point),
                                         enum kevy_status (*reply_missing)(struct kevy_reply *))
 {
     struct kevy_key key;
@@ -98,7 +98,7 @@ static enum kevy_status reply_positions(struct kevy_call *call,
     KEVY_TRY(kevy_open_first_as(call, KEVY_TYPE_ZSET, &key));
     kevy_reply_array(call->reply, call->argc - 2);
     for (size_t i = 2; i < call->argc; i++) {
-        struct kevy_point point;
+        struct kevy_geo_point point;
         enum kevy_status status = kevy_geo_position(&key, call->argv[i], &point);
 
         if (status == KEVY_OK)
@@ -116,7 +116,7 @@ static enum kevy_status cmd_geopos(struct kevy_call *call)
     return reply_positions(call, kevy_reply_point, kevy_reply_null_array);
 }
 
-static enum kevy_status reply_geohash(struct kevy_reply *reply, struct kevy_point point)
+static enum kevy_status reply_geohash(struct kevy_reply *reply, struct kevy_geo_point point)
 {
     char text[KEVY_GEOHASH_TEXT_BYTES];
 

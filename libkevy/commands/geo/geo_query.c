@@ -23,7 +23,7 @@ struct parser {
     struct kevy_geo_query *query;
     size_t next; /* of the arguments */
     unsigned given;
-    struct kevy_point centre;
+    struct kevy_geo_point centre;
     double width; /* or the radius */
     double height;
 };
@@ -72,7 +72,7 @@ static const struct kevy_bytes *take(struct parser *parser, size_t count)
 
 static enum kevy_status parse_point(struct parser *parser)
 {
-    return kevy_point_of(parser->call, take(parser, 2), &parser->centre);
+    return kevy_geo_point_of(parser->call, take(parser, 2), &parser->centre);
 }
 
 static enum kevy_status parse_member(struct parser *parser)
@@ -122,9 +122,9 @@ static enum kevy_status parse_polygon(struct parser *parser)
     if (count < 3 || (size_t)count > words_left(parser) / 2)
         return KEVY_REFUSE(parser->call, "ERR GEOSEARCH BYPOLYGON must have at least 3 vertices");
     for (vertices->len = 0; count > 0; count--) {
-        struct kevy_point vertex;
+        struct kevy_geo_point vertex;
 
-        KEVY_TRY(kevy_point_of(parser->call, take(parser, 2), &vertex));
+        KEVY_TRY(kevy_geo_point_of(parser->call, take(parser, 2), &vertex));
         kevy_buffer_put(vertices, &vertex, sizeof vertex);
     }
     return vertices->failed ? KEVY_NO_MEMORY : KEVY_OK;
@@ -260,8 +260,8 @@ static struct kevy_geo_shape shape_of(const struct parser *parser)
         return kevy_geo_circle(parser->centre, width_m);
     if ((parser->given & BY_BOX) != 0)
         return kevy_geo_box(parser->centre, width_m, parser->height * query->unit_m);
-    return kevy_geo_polygon(KEVY_ITEMS(&query->vertices, struct kevy_point),
-                            KEVY_ITEM_COUNT(&query->vertices, struct kevy_point));
+    return kevy_geo_polygon(KEVY_ITEMS(&query->vertices, struct kevy_geo_point),
+                            KEVY_ITEM_COUNT(&query->vertices, struct kevy_geo_point));
 }
 
 enum kevy_status kevy_geo_parse(struct kevy_call *call, struct kevy_geo_grammar grammar,

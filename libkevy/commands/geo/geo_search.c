@@ -24,7 +24,7 @@ static void reply_hits(struct kevy_reply *reply, const struct kevy_geo_query *qu
         if ((query->options & KEVY_GEO_WITH_SCORE) != 0)
             kevy_reply_int(reply, (int64_t)hit->scored.score);
         if ((query->options & KEVY_GEO_WITH_POINT) != 0)
-            kevy_reply_point(reply, kevy_point_of_score(hit->scored.score));
+            kevy_reply_point(reply, kevy_geo_point_of_score(hit->scored.score));
     }
 }
 
@@ -63,7 +63,7 @@ static enum kevy_status find_hits(struct kevy_call *call, struct kevy_geo_gramma
 static enum kevy_status search_here(struct kevy_call *call, struct kevy_geo_grammar grammar,
                                     hits_writer *write_hits)
 {
-    struct kevy_point vertices[64];
+    struct kevy_geo_point vertices[64];
     struct kevy_geo_hit memory[512];
     struct kevy_geo_query query = { .vertices =
                                         kevy_buffer_over((char *)vertices, sizeof vertices) };

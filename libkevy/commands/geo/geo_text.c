@@ -9,13 +9,13 @@
 #define DEGREE_SCALE UINT64_C(100000000000000000)
 #define DISTANCE_SCALE UINT64_C(10000)
 
-enum kevy_status kevy_point_of(struct kevy_call *call, const struct kevy_bytes words[2],
-                               struct kevy_point *point_out)
+enum kevy_status kevy_geo_point_of(struct kevy_call *call, const struct kevy_bytes words[2],
+                                   struct kevy_geo_point *point_out)
 {
     if (!kevy_parse_double(words[0], &point_out->longitude) ||
         !kevy_parse_double(words[1], &point_out->latitude))
         return KEVY_NOT_FLOAT;
-    if (!kevy_point_is_on_grid(*point_out))
+    if (!kevy_geo_point_is_on_grid(*point_out))
         return KEVY_REFUSE(call, "ERR invalid longitude,latitude pair %f,%f", point_out->longitude,
                            point_out->latitude);
     return KEVY_OK;
@@ -72,7 +72,7 @@ static enum kevy_status reply_degrees(struct kevy_reply *reply, double degrees)
     return kevy_reply_double_text(reply, (struct kevy_bytes){ text, (size_t)(end - text) });
 }
 
-enum kevy_status kevy_reply_point(struct kevy_reply *reply, struct kevy_point point)
+enum kevy_status kevy_reply_point(struct kevy_reply *reply, struct kevy_geo_point point)
 {
     kevy_reply_array(reply, 2);
     reply_degrees(reply, point.longitude);

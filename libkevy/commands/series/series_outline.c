@@ -59,7 +59,7 @@ static enum kevy_status outline(struct kevy_call *call, struct kevy_error *error
 {
     struct kevy_buffer *out = call->reply->out;
     struct kevy_bytes labels;
-    struct kevy_rule rule;
+    struct kevy_series_rule rule;
     struct kevy_key key;
 
     KEVY_TRY(kevy_series_open(call->db, call->argv[1], &key, error));
@@ -84,7 +84,7 @@ static enum kevy_status read_rules(struct kevy_call *call, struct kevy_reader *a
                                    struct kevy_series_outline *outline)
 {
     for (size_t i = 0; i < outline->facts.rule_count; i++) {
-        struct kevy_rule *rule = &outline->rules[i];
+        struct kevy_series_rule *rule = &outline->rules[i];
 
         KEVY_TRY(kevy_struct_of(kevy_read_blob(answer), &rule->terms, sizeof rule->terms));
         rule->target = kevy_read_blob(answer);
@@ -115,7 +115,7 @@ enum kevy_status kevy_ask_outline(struct kevy_call *call, struct kevy_bytes key,
     return kevy_ask_upstream(call, &outline_out->upstream, 1);
 }
 
-static void reply_rule(struct kevy_reply *reply, const struct kevy_rule *rule)
+static void reply_rule(struct kevy_reply *reply, const struct kevy_series_rule *rule)
 {
     const char *name = kevy_aggregator_names[rule->terms.aggregator];
     char capitals[sizeof "count"] = { 0 };

@@ -18,7 +18,7 @@ struct kevy_series_outline {
     struct kevy_series_facts facts;
     struct kevy_bytes labels;
     struct kevy_upstream upstream;
-    struct kevy_rule rules[KEVY_MAX_RULES];
+    struct kevy_series_rule rules[KEVY_MAX_RULES];
     bool is_in_force[KEVY_MAX_RULES];
     size_t count_in_force;
     struct kevy_bytes chunks; /* as TS.INFO replies them, if they were wanted */

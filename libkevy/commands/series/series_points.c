@@ -30,7 +30,7 @@ struct change {
 /* `ms` is that of a new point, or negative for a deletion. */
 KEVY_RARE static enum kevy_status check_reach(const struct change *change, int64_t ms)
 {
-    struct kevy_rule rule;
+    struct kevy_series_rule rule;
 
     for (size_t i = 0; i < kevy_series_rule_count(&change->key); i++) {
         KEVY_TRY(kevy_series_rule(&change->key, i, &rule));
@@ -145,7 +145,7 @@ static enum kevy_status check_buckets(const struct change *change, struct kevy_p
 {
     const struct kevy_key *key = &change->key;
     enum kevy_status status = kevy_series_extent(key, period, &period);
-    struct kevy_rule rule;
+    struct kevy_series_rule rule;
 
     if (status != KEVY_OK)
         return status == KEVY_NOT_FOUND ? KEVY_OK : status;

@@ -54,7 +54,7 @@ static enum kevy_status add_distinct(struct kevy_bag *bag, struct kevy_bytes byt
     return bag->text.failed ? KEVY_NO_MEMORY : KEVY_OK;
 }
 
-KEVY_HOT_LOOP static enum kevy_status add_token(void *context, const struct kevy_token *token)
+KEVY_HOT_LOOP static enum kevy_status add_token(void *context, const struct kevy_text_token *token)
 {
     struct kevy_bag *bag = context;
 

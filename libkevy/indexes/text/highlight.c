@@ -33,7 +33,7 @@ static void mark_phrases(struct highlighter *highlighter)
     }
 }
 
-static enum kevy_status visit(void *context, const struct kevy_token *token)
+static enum kevy_status visit(void *context, const struct kevy_text_token *token)
 {
     struct highlighter *highlighter = context;
     const struct kevy_match *match = highlighter->match;

@@ -32,13 +32,14 @@ static enum kevy_status find_posting(struct row_audit *row, size_t place)
     struct kevy_listing listing;
 
     KEVY_TRY(kevy_dictionary_find(index, kevy_bag_bytes(&row->bag, place), &listing));
-    struct kevy_trail trail = kevy_trail_of(index, &listing);
+    struct kevy_posting_trail trail = kevy_posting_trail_of(index, &listing);
 
     kevy_bag_token(&row->bag, place)->number = listing.number;
-    kevy_trail_seek(&trail, row->number);
+    kevy_posting_trail_seek(&trail, row->number);
     for (size_t field = 0; field < index->spec.key_count; field++) {
-        if (trail.document != row->number || kevy_trail_frequency(&trail, (uint64_t)1 << field) !=
-                                                 kevy_bag_frequencies(&row->bag, place)[field])
+        if (trail.document != row->number ||
+            kevy_posting_trail_frequency(&trail, (uint64_t)1 << field) !=
+                kevy_bag_frequencies(&row->bag, place)[field])
             return KEVY_NOT_FOUND;
     }
     return KEVY_OK;

@@ -99,7 +99,8 @@ static enum kevy_status add_word(struct gathering *gathering, struct kevy_bytes 
     return add_term(gathering, &listing);
 }
 
-static enum kevy_status add_phrase(struct gathering *gathering, const struct kevy_branch *branch)
+static enum kevy_status add_phrase(struct gathering *gathering,
+                                   const struct kevy_question_branch *branch)
 {
     struct kevy_match *match = gathering->match;
     struct kevy_reader words = kevy_branch_words(&match->question, branch);
@@ -122,8 +123,8 @@ static enum kevy_status add_phrase(struct gathering *gathering, const struct kev
     return match->wordings.failed || match->phrases.failed ? KEVY_NO_MEMORY : KEVY_OK;
 }
 
-static enum kevy_status add_wide(struct gathering *gathering, const struct kevy_branch *branch,
-                                 struct kevy_bytes word)
+static enum kevy_status add_wide(struct gathering *gathering,
+                                 const struct kevy_question_branch *branch, struct kevy_bytes word)
 {
     struct kevy_match *match = gathering->match;
     struct kevy_widening widening = { match->index, add_term, gathering };
@@ -137,7 +138,8 @@ static enum kevy_status add_wide(struct gathering *gathering, const struct kevy_
     return branch->typos > 0 ? kevy_widen_typos(&widening, word, branch->typos) : KEVY_OK;
 }
 
-static enum kevy_status add_branch(struct gathering *gathering, const struct kevy_branch *branch)
+static enum kevy_status add_branch(struct gathering *gathering,
+                                   const struct kevy_question_branch *branch)
 {
     struct kevy_reader words = kevy_branch_words(&gathering->match->question, branch);
 
@@ -166,8 +168,8 @@ static uint32_t count_documents(const struct kevy_match *match, const struct kev
 
     if (listing->postings != NULL && match->fields == KEVY_ALL_FIELDS)
         return listing->postings->count;
-    for (struct kevy_trail trail = kevy_trail_of(match->index, listing);
-         trail.document != KEVY_NO_DOCUMENT; kevy_trail_skip_blocks(&trail, 1))
+    for (struct kevy_posting_trail trail = kevy_posting_trail_of(match->index, listing);
+         trail.document != KEVY_NO_DOCUMENT; kevy_posting_trail_skip_blocks(&trail, 1))
         count += count_in_block(&trail.block, match->fields);
     return count;
 }
@@ -175,11 +177,11 @@ static uint32_t count_documents(const struct kevy_match *match, const struct kev
 static enum kevy_status gather_terms(struct kevy_match *match, struct kevy_error *error)
 {
     const struct kevy_buffer *branches = &match->question.branches;
-    size_t branch_count = KEVY_ITEM_COUNT(branches, struct kevy_branch);
+    size_t branch_count = KEVY_ITEM_COUNT(branches, struct kevy_question_branch);
     struct gathering gathering = { match, .error = error };
 
     for (size_t i = 0; i < branch_count; i++)
-        KEVY_TRY(add_branch(&gathering, KEVY_ITEMS(branches, struct kevy_branch) + i));
+        KEVY_TRY(add_branch(&gathering, KEVY_ITEMS(branches, struct kevy_question_branch) + i));
     KEVY_TRY(merge_repeats(&gathering));
     for (size_t i = 0; i < kevy_match_term_count(match); i++)
         kevy_match_terms(match)[i].count =

@@ -44,13 +44,13 @@ static bool was_made_candidate(const struct kevy_pane *pane, uint32_t document)
     return pane->bits[at / WORD_BITS] >> at % WORD_BITS & 1;
 }
 
-static void add_to(struct kevy_sum *sum, const struct kevy_source *source, uint64_t score)
+static void add_to(struct kevy_sum *sum, const struct kevy_term_source *source, uint64_t score)
 {
     sum->score += score;
     sum->marks |= source->marks;
 }
 
-static void make_candidate(struct kevy_pane *pane, const struct kevy_source *source,
+static void make_candidate(struct kevy_pane *pane, const struct kevy_term_source *source,
                            uint32_t document, uint64_t score)
 {
     size_t at = document - pane->start;
@@ -61,10 +61,10 @@ static void make_candidate(struct kevy_pane *pane, const struct kevy_source *sou
     add_to(&pane->sums[at], source, score);
 }
 
-static void lead_by_any_block(struct kevy_pane *pane, struct kevy_source *source, size_t end,
+static void lead_by_any_block(struct kevy_pane *pane, struct kevy_term_source *source, size_t end,
                               uint64_t least)
 {
-    for (struct kevy_trail trail = source->trail; trail.at < end; trail.at++) {
+    for (struct kevy_posting_trail trail = source->trail; trail.at < end; trail.at++) {
         trail.document = kevy_block_document(&trail.block, trail.at);
         uint64_t score = kevy_scorer_score(pane->scorer, &trail, source->weight);
 
@@ -75,7 +75,7 @@ static void lead_by_any_block(struct kevy_pane *pane, struct kevy_source *source
 
 /* Searches spend most of their time here. The block has one field, which is searched with all the
  * others, and most postings fall short without a division. */
-static void lead_by_plain_block(struct kevy_pane *pane, struct kevy_source *source, size_t end,
+static void lead_by_plain_block(struct kevy_pane *pane, struct kevy_term_source *source, size_t end,
                                 uint64_t least)
 {
     const struct kevy_scorer scorer = *pane->scorer;
@@ -94,7 +94,7 @@ static void lead_by_plain_block(struct kevy_pane *pane, struct kevy_source *sour
     }
 }
 
-static void lead_by_block(struct kevy_pane *pane, struct kevy_source *source, uint64_t least)
+static void lead_by_block(struct kevy_pane *pane, struct kevy_term_source *source, uint64_t least)
 {
     const struct kevy_block *block = &source->trail.block;
     size_t end = block->header.count;
@@ -107,20 +107,20 @@ static void lead_by_block(struct kevy_pane *pane, struct kevy_source *source, ui
         lead_by_plain_block(pane, source, end, least);
     else if ((pane->scorer->fields & block->fields) != 0)
         lead_by_any_block(pane, source, end, least);
-    kevy_trail_go_to(&source->trail, end);
+    kevy_posting_trail_go_to(&source->trail, end);
 }
 
-KEVY_HOT_LOOP void kevy_pane_lead(struct kevy_pane *pane, struct kevy_source *source,
+KEVY_HOT_LOOP void kevy_pane_lead(struct kevy_pane *pane, struct kevy_term_source *source,
                                   uint64_t least)
 {
-    struct kevy_trail *trail = &source->trail;
+    struct kevy_posting_trail *trail = &source->trail;
 
-    kevy_trail_seek(trail, pane->start);
+    kevy_posting_trail_seek(trail, pane->start);
     while (trail->document < pane->end) {
         if (kevy_source_bound(pane->scorer, source, 0, 0) >= least)
             lead_by_block(pane, source, least);
-        else if (kevy_trail_blocks_up_to(trail, pane->end) > 0)
-            kevy_trail_skip_blocks(trail, 1);
+        else if (kevy_posting_trail_blocks_up_to(trail, pane->end) > 0)
+            kevy_posting_trail_skip_blocks(trail, 1);
         else
             return;
     }
@@ -138,7 +138,7 @@ void kevy_pane_list(struct kevy_pane *pane)
 }
 
 /* Whether the posting that the source is at counts. */
-static bool add_posting(const struct kevy_pane *pane, const struct kevy_source *source)
+static bool add_posting(const struct kevy_pane *pane, const struct kevy_term_source *source)
 {
     uint64_t score = kevy_scorer_score(pane->scorer, &source->trail, source->weight);
 
@@ -147,7 +147,8 @@ static bool add_posting(const struct kevy_pane *pane, const struct kevy_source *
     return score > 0;
 }
 
-static void follow_candidates(struct kevy_pane *pane, struct kevy_source *source, uint64_t least)
+static void follow_candidates(struct kevy_pane *pane, struct kevy_term_source *source,
+                              uint64_t least)
 {
     size_t kept = 0;
 
@@ -156,25 +157,25 @@ static void follow_candidates(struct kevy_pane *pane, struct kevy_source *source
 
         if (kevy_pane_sum(pane, document)->score < least)
             continue;
-        kevy_trail_seek(&source->trail, document);
+        kevy_posting_trail_seek(&source->trail, document);
         if ((source->trail.document == document && add_posting(pane, source)) || !source->is_needed)
             pane->candidates[kept++] = document;
     }
     pane->candidate_count = kept;
 }
 
-static void follow_postings(struct kevy_pane *pane, struct kevy_source *source)
+static void follow_postings(struct kevy_pane *pane, struct kevy_term_source *source)
 {
-    kevy_trail_seek(&source->trail, pane->start);
-    for (struct kevy_trail *trail = &source->trail; trail->document < pane->end;
-         kevy_trail_go_to(trail, trail->at + 1U)) {
+    kevy_posting_trail_seek(&source->trail, pane->start);
+    for (struct kevy_posting_trail *trail = &source->trail; trail->document < pane->end;
+         kevy_posting_trail_go_to(trail, trail->at + 1U)) {
         if (was_made_candidate(pane, trail->document))
             add_posting(pane, source);
     }
 }
 
 /* Goes by whichever are likely to be fewer, so that many terms cost no more than their postings. */
-KEVY_HOT_LOOP void kevy_pane_follow(struct kevy_pane *pane, struct kevy_source *source,
+KEVY_HOT_LOOP void kevy_pane_follow(struct kevy_pane *pane, struct kevy_term_source *source,
                                     uint64_t least)
 {
     uint64_t document_end = kevy_text_of(pane->scorer->index)->documents.serials.end;

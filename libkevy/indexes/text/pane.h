@@ -30,13 +30,13 @@ void kevy_pane_close(struct kevy_pane *pane);
 void kevy_pane_move(struct kevy_pane *pane, uint32_t start, uint32_t end);
 
 /* Makes candidates of the documents in which the term scores at least `least`. */
-void kevy_pane_lead(struct kevy_pane *pane, struct kevy_source *source, uint64_t least);
+void kevy_pane_lead(struct kevy_pane *pane, struct kevy_term_source *source, uint64_t least);
 
 /* After the last that leads. */
 void kevy_pane_list(struct kevy_pane *pane);
 
 /* Adds to the candidates that have at least `least` so far. Drops those that lack a needed term. */
-void kevy_pane_follow(struct kevy_pane *pane, struct kevy_source *source, uint64_t least);
+void kevy_pane_follow(struct kevy_pane *pane, struct kevy_term_source *source, uint64_t least);
 
 static inline struct kevy_sum *kevy_pane_sum(const struct kevy_pane *pane, uint32_t document)
 {

@@ -8,7 +8,7 @@ struct parser {
     unsigned typos;
     struct kevy_error *error;
     struct kevy_bytes stretch; /* between two quotes, or outside them */
-    struct kevy_branch branch;
+    struct kevy_question_branch branch;
     size_t word_count;
     size_t wide_count;
     size_t phrase_word_count;
@@ -16,10 +16,11 @@ struct parser {
 
 static void begin_branch(struct parser *parser, unsigned typos)
 {
-    parser->branch = (struct kevy_branch){ .typos = typos, .start = parser->question->words.len };
+    parser->branch =
+        (struct kevy_question_branch){ .typos = typos, .start = parser->question->words.len };
 }
 
-static enum kevy_status add_word(struct parser *parser, const struct kevy_token *token)
+static enum kevy_status add_word(struct parser *parser, const struct kevy_text_token *token)
 {
     if (++parser->word_count > KEVY_MAX_MATCH_WORDS)
         return KEVY_REFUSAL(parser->error, "MATCH takes at most %d words", KEVY_MAX_MATCH_WORDS);
@@ -32,7 +33,7 @@ static enum kevy_status add_word(struct parser *parser, const struct kevy_token 
 }
 
 static struct kevy_bytes first_word(const struct kevy_question *question,
-                                    const struct kevy_branch *branch)
+                                    const struct kevy_question_branch *branch)
 {
     struct kevy_reader words = kevy_branch_words(question, branch);
 
@@ -40,11 +41,13 @@ static struct kevy_bytes first_word(const struct kevy_question *question,
 }
 
 /* For a branch of one word. */
-static bool is_repeat(const struct kevy_question *question, const struct kevy_branch *branch)
+static bool is_repeat(const struct kevy_question *question,
+                      const struct kevy_question_branch *branch)
 {
-    const struct kevy_branch *earlier = KEVY_ITEMS(&question->branches, struct kevy_branch);
+    const struct kevy_question_branch *earlier =
+        KEVY_ITEMS(&question->branches, struct kevy_question_branch);
 
-    for (size_t i = 0; i < KEVY_ITEM_COUNT(&question->branches, struct kevy_branch); i++) {
+    for (size_t i = 0; i < KEVY_ITEM_COUNT(&question->branches, struct kevy_question_branch); i++) {
         if (earlier[i].form == branch->form && earlier[i].typos == branch->typos &&
             kevy_bytes_equal(first_word(question, &earlier[i]), first_word(question, branch)))
             return true;
@@ -55,7 +58,7 @@ static bool is_repeat(const struct kevy_question *question, const struct kevy_br
 /* Each wide branch costs a walk of the dictionary, so one that adds nothing is left out. */
 static enum kevy_status end_branch(struct parser *parser)
 {
-    const struct kevy_branch *branch = &parser->branch;
+    const struct kevy_question_branch *branch = &parser->branch;
 
     if (parser->question->words.failed)
         return KEVY_NO_MEMORY;
@@ -74,7 +77,7 @@ static enum kevy_status end_branch(struct parser *parser)
     return KEVY_OK;
 }
 
-static enum kevy_status visit_plain(void *context, const struct kevy_token *token)
+static enum kevy_status visit_plain(void *context, const struct kevy_text_token *token)
 {
     struct parser *parser = context;
     bool is_prefix = token->end < parser->stretch.len && parser->stretch.data[token->end] == '*';
@@ -88,7 +91,7 @@ static enum kevy_status visit_plain(void *context, const struct kevy_token *toke
     return end_branch(parser);
 }
 
-static enum kevy_status visit_quoted(void *context, const struct kevy_token *token)
+static enum kevy_status visit_quoted(void *context, const struct kevy_text_token *token)
 {
     return token->class == KEVY_TOKEN_LETTER ? KEVY_OK : add_word(context, token);
 }

@@ -11,7 +11,7 @@ enum kevy_branch_form {
     KEVY_BRANCH_PHRASE, /* of two words or more */
 };
 
-struct kevy_branch {
+struct kevy_question_branch {
     enum kevy_branch_form form;
     unsigned typos;
     size_t word_count;
@@ -30,14 +30,14 @@ enum kevy_status kevy_question_parse(struct kevy_question *question, struct kevy
 void kevy_question_free(struct kevy_question *question);
 
 /* Whether it may stand for several tokens. */
-static inline bool kevy_branch_is_wide(const struct kevy_branch *branch)
+static inline bool kevy_branch_is_wide(const struct kevy_question_branch *branch)
 {
     return branch->form == KEVY_BRANCH_CHARACTER || branch->form == KEVY_BRANCH_PREFIX ||
            branch->typos > 0;
 }
 
 static inline struct kevy_reader kevy_branch_words(const struct kevy_question *question,
-                                                   const struct kevy_branch *branch)
+                                                   const struct kevy_question_branch *branch)
 {
     return kevy_reader_of(kevy_bytes_after(kevy_buffer_bytes(&question->words), branch->start));
 }

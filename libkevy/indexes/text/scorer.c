@@ -16,17 +16,18 @@ struct kevy_scorer kevy_scorer_of(const struct kevy_match *match,
     return scorer;
 }
 
-struct kevy_source kevy_source_of(const struct kevy_scorer *scorer, const struct kevy_term *term,
-                                  uint64_t count)
+struct kevy_term_source kevy_source_of(const struct kevy_scorer *scorer,
+                                       const struct kevy_term *term, uint64_t count)
 {
     double rarity = log1p((scorer->document_count - (double)count + 0.5) / ((double)count + 0.5));
-    struct kevy_source source = { .trail = kevy_trail_of(scorer->index, &term->listing),
-                                  .weight = rarity * (K1 + 1) * KEVY_SCORE_UNITS,
-                                  .term = term };
+    struct kevy_term_source source = { .trail =
+                                           kevy_posting_trail_of(scorer->index, &term->listing),
+                                       .weight = rarity * (K1 + 1) * KEVY_SCORE_UNITS,
+                                       .term = term };
 
-    for (struct kevy_trail trail = source.trail;
+    for (struct kevy_posting_trail trail = source.trail;
          trail.shelved == NULL && trail.document != KEVY_NO_DOCUMENT;
-         kevy_trail_go_to(&trail, trail.at + 1U))
+         kevy_posting_trail_go_to(&trail, trail.at + 1U))
         source.rare_bound =
             kevy_max(source.rare_bound, kevy_scorer_score(scorer, &trail, source.weight));
     return source;

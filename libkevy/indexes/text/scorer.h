@@ -23,8 +23,8 @@ struct kevy_scorer {
 };
 
 /* A term, as a search goes through its postings. */
-struct kevy_source {
-    struct kevy_trail trail;
+struct kevy_term_source {
+    struct kevy_posting_trail trail;
     uint64_t bound; /* on its scores in the pane at hand */
     bool leads;     /* there: its postings make candidates */
     bool is_needed;
@@ -38,8 +38,8 @@ struct kevy_scorer kevy_scorer_of(const struct kevy_match *match,
                                   const struct kevy_statistics *statistics);
 
 /* For a term that `count` documents have, over all shards, and at least one of them here. */
-struct kevy_source kevy_source_of(const struct kevy_scorer *scorer, const struct kevy_term *term,
-                                  uint64_t count);
+struct kevy_term_source kevy_source_of(const struct kevy_scorer *scorer,
+                                       const struct kevy_term *term, uint64_t count);
 
 static inline double kevy_scorer_divisor(const struct kevy_scorer *scorer, double frequency,
                                          uint32_t length)
@@ -55,9 +55,9 @@ static inline uint64_t kevy_score_of(double weighed_frequency, double divisor)
 
 /* Of the posting that the trail is at. Zero if that is in none of the searched fields. */
 static inline uint64_t kevy_scorer_score(const struct kevy_scorer *scorer,
-                                         const struct kevy_trail *trail, double weight)
+                                         const struct kevy_posting_trail *trail, double weight)
 {
-    double frequency = (double)(int64_t)kevy_trail_frequency(trail, scorer->fields);
+    double frequency = (double)(int64_t)kevy_posting_trail_frequency(trail, scorer->fields);
     uint32_t length = scorer->fields == KEVY_ALL_FIELDS
                           ? kevy_text_length(scorer->index, trail->document)
                           : kevy_text_length_in(scorer->index, trail->document, scorer->fields);
@@ -76,7 +76,7 @@ static inline uint64_t kevy_scorer_bound(const struct kevy_scorer *scorer, doubl
 
 /* On the scores in some blocks, counted from the one that the source is at. */
 static inline uint64_t kevy_source_bound(const struct kevy_scorer *scorer,
-                                         const struct kevy_source *source, size_t first,
+                                         const struct kevy_term_source *source, size_t first,
                                          size_t last)
 {
     const struct kevy_shelved_block *shelved = source->trail.shelved;

@@ -12,8 +12,8 @@ enum { FIRST_PANE = 128, USUAL_PANE = 2048, PANE_PER_TERM = 4 };
 struct search {
     const struct kevy_match *match;
     struct kevy_scorer scorer;
-    struct kevy_source *sources; /* the rarest first */
-    struct kevy_source *sources_end;
+    struct kevy_term_source *sources; /* the rarest first */
+    struct kevy_term_source *sources_end;
     struct kevy_pane pane;
     struct kevy_podium podium;
     struct kevy_verdict verdict;
@@ -21,8 +21,8 @@ struct search {
 
 static int by_count(const void *left_source, const void *right_source)
 {
-    uint32_t left = ((const struct kevy_source *)left_source)->term->count;
-    uint32_t right = ((const struct kevy_source *)right_source)->term->count;
+    uint32_t left = ((const struct kevy_term_source *)left_source)->term->count;
+    uint32_t right = ((const struct kevy_term_source *)right_source)->term->count;
 
     return (left > right) - (left < right);
 }
@@ -40,7 +40,7 @@ static bool make_sources(struct search *search, struct kevy_statistics *statisti
             return false;
         if (term->count == 0)
             continue;
-        struct kevy_source *source = search->sources_end++;
+        struct kevy_term_source *source = search->sources_end++;
 
         *source = kevy_source_of(&search->scorer, term, kevy_statistics_count(statistics, term));
         source->is_needed = is_needed;
@@ -57,7 +57,7 @@ static uint64_t find_cheapest_wide(const struct search *search, uint64_t least)
     uint64_t counts[KEVY_MAX_WIDE_WORDS] = { 0 };
     uint64_t cheapest = 0;
 
-    for (const struct kevy_source *source = search->sources; source < search->sources_end;
+    for (const struct kevy_term_source *source = search->sources; source < search->sources_end;
          source++) {
         for (uint64_t bits = source->marks; bits != 0; bits &= bits - 1)
             counts[__builtin_ctzll(bits)] += source->term->count;
@@ -75,14 +75,14 @@ static uint64_t find_cheapest_wide(const struct search *search, uint64_t least)
  * not at all. */
 static void let_cheapest_branch_lead(struct search *search)
 {
-    struct kevy_source *rarest = search->sources;
+    struct kevy_term_source *rarest = search->sources;
 
     while (rarest < search->sources_end && !rarest->is_needed)
         rarest++;
     uint64_t wide =
         find_cheapest_wide(search, rarest < search->sources_end ? rarest->term->count : UINT64_MAX);
 
-    for (struct kevy_source *source = search->sources; source < search->sources_end; source++)
+    for (struct kevy_term_source *source = search->sources; source < search->sources_end; source++)
         source->leads = wide != 0 ? (source->marks & wide) != 0 : source == rarest;
 }
 
@@ -90,7 +90,7 @@ static void let_essential_terms_lead(struct search *search)
 {
     uint64_t others = 0;
 
-    for (struct kevy_source *source = search->sources_end; source-- > search->sources;) {
+    for (struct kevy_term_source *source = search->sources_end; source-- > search->sources;) {
         source->leads = others + source->bound >= search->podium.threshold;
         others += source->leads ? 0 : source->bound;
     }
@@ -101,7 +101,7 @@ static uint32_t find_start(const struct search *search)
 {
     uint32_t start = KEVY_NO_DOCUMENT;
 
-    for (const struct kevy_source *source = search->sources; source < search->sources_end;
+    for (const struct kevy_term_source *source = search->sources; source < search->sources_end;
          source++) {
         if ((source->leads || !search->match->needs_all) && source->trail.document < start)
             start = source->trail.document;
@@ -110,19 +110,19 @@ static uint32_t find_start(const struct search *search)
 }
 
 /* A term that has a block's base in the pane is likely to be there, so its postings stay unread. */
-static uint64_t bound_in_pane(const struct search *search, struct kevy_source *source)
+static uint64_t bound_in_pane(const struct search *search, struct kevy_term_source *source)
 {
     const struct kevy_pane *pane = &search->pane;
-    struct kevy_trail *trail = &source->trail;
+    struct kevy_posting_trail *trail = &source->trail;
 
     if (trail->document >= pane->end)
         return 0;
-    size_t first = kevy_trail_blocks_up_to(trail, pane->start);
-    size_t last = kevy_trail_blocks_up_to(trail, pane->end - 1);
+    size_t first = kevy_posting_trail_blocks_up_to(trail, pane->start);
+    size_t last = kevy_posting_trail_blocks_up_to(trail, pane->end - 1);
 
     if (last > first)
         return kevy_source_bound(&search->scorer, source, first, last);
-    kevy_trail_seek(trail, pane->start);
+    kevy_posting_trail_seek(trail, pane->start);
     return trail->document < pane->end ? kevy_source_bound(&search->scorer, source, 0, 0) : 0;
 }
 
@@ -131,7 +131,8 @@ static uint64_t set_bounds(struct search *search)
 {
     uint64_t sum = 0;
 
-    for (struct kevy_source *source = search->sources; source < search->sources_end; source++) {
+    for (struct kevy_term_source *source = search->sources; source < search->sources_end;
+         source++) {
         source->bound = bound_in_pane(search, source);
         sum += source->bound;
     }
@@ -149,14 +150,15 @@ static void add_up(struct search *search, uint64_t bound)
     struct kevy_pane *pane = &search->pane;
     uint64_t left = bound;
 
-    for (struct kevy_source *source = search->sources; source < search->sources_end; source++) {
+    for (struct kevy_term_source *source = search->sources; source < search->sources_end;
+         source++) {
         if (source->leads && source->bound > 0) {
             kevy_pane_lead(pane, source, shortfall(search, bound - source->bound));
             left -= source->bound;
         }
     }
     kevy_pane_list(pane);
-    for (struct kevy_source *source = search->sources;
+    for (struct kevy_term_source *source = search->sources;
          source < search->sources_end && pane->candidate_count > 0; source++) {
         if (!source->leads && (source->bound > 0 || source->is_needed)) {
             kevy_pane_follow(pane, source, shortfall(search, left));

@@ -72,8 +72,8 @@ bool kevy_token_is_pair(struct kevy_bytes token)
 
 static enum kevy_status emit(struct tokenizer *tokenizer, enum kevy_token_class class)
 {
-    struct kevy_token token = { kevy_buffer_bytes(&tokenizer->bytes), class, tokenizer->start,
-                                tokenizer->end };
+    struct kevy_text_token token = { kevy_buffer_bytes(&tokenizer->bytes), class, tokenizer->start,
+                                     tokenizer->end };
 
     return tokenizer->visit(tokenizer->context, &token);
 }
@@ -228,10 +228,10 @@ static enum kevy_status take_word(struct tokenizer *tokenizer, size_t *at)
     *at = end + 1;
     if (end == start)
         return KEVY_OK;
-    struct kevy_token token = { { text.data + start, end - start },
-                                end - start > 1 ? KEVY_TOKEN_WORD : KEVY_TOKEN_LETTER,
-                                start,
-                                end };
+    struct kevy_text_token token = { { text.data + start, end - start },
+                                     end - start > 1 ? KEVY_TOKEN_WORD : KEVY_TOKEN_LETTER,
+                                     start,
+                                     end };
 
     if (has_upper)
         token.bytes = lowered(token.bytes, &tokenizer->bytes);

@@ -15,14 +15,14 @@ enum kevy_token_class {
     KEVY_TOKEN_LETTER, /* a word of one character, which is too short to be indexed */
 };
 
-struct kevy_token {
+struct kevy_text_token {
     struct kevy_bytes bytes; /* lent for the visit */
     enum kevy_token_class class;
     size_t start; /* in the text */
     size_t end;
 };
 
-typedef enum kevy_status kevy_token_visitor(void *context, const struct kevy_token *token);
+typedef enum kevy_status kevy_token_visitor(void *context, const struct kevy_text_token *token);
 
 /* Stops at the first status that is not KEVY_OK. */
 enum kevy_status kevy_tokenize(struct kevy_bytes text, kevy_token_visitor *visit, void *context);

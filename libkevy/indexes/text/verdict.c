@@ -11,7 +11,7 @@ void kevy_verdict_open(struct kevy_verdict *verdict, const struct kevy_match *ma
     verdict->quoted_count = 0;
 }
 
-void kevy_verdict_note(struct kevy_verdict *verdict, struct kevy_source *source)
+void kevy_verdict_note(struct kevy_verdict *verdict, struct kevy_term_source *source)
 {
     const struct kevy_term *term = source->term;
 
@@ -67,10 +67,10 @@ static enum kevy_status judge_any(struct kevy_verdict *verdict, uint32_t documen
 
     KEVY_TRY(keep_adjacent(verdict, document, &bits));
     for (size_t i = 0; i < verdict->quoted_count; i++) {
-        struct kevy_source *source = &verdict->quoted[i];
+        struct kevy_term_source *source = &verdict->quoted[i];
 
         if ((source->marks & sum->marks) != 0 && (source->marks & bits) == 0) {
-            kevy_trail_seek(&source->trail, document);
+            kevy_posting_trail_seek(&source->trail, document);
             sum->score -= kevy_scorer_score(verdict->scorer, &source->trail, source->weight);
         }
     }

@@ -70,14 +70,14 @@ static void change(uint32_t number, bool is_wanted)
     ck_assert_int_eq(status, KEVY_OK);
 }
 
-static bool is_posting_right(const struct kevy_trail *trail, uint32_t number)
+static bool is_posting_right(const struct kevy_posting_trail *trail, uint32_t number)
 {
     double slope = 3.0 / (1 + below(1000));
     double cost = (1 + slope * kevy_text_length(&text.index, trail->document)) /
-                  (double)kevy_trail_frequency(trail, KEVY_ALL_FIELDS);
+                  (double)kevy_posting_trail_frequency(trail, KEVY_ALL_FIELDS);
 
     for (size_t field = 0; field < text.index.spec.key_count; field++) {
-        if (kevy_trail_frequency(trail, (uint64_t)1 << field) != frequencies[number][field])
+        if (kevy_posting_trail_frequency(trail, (uint64_t)1 << field) != frequencies[number][field])
             return false;
     }
     return trail->shelved != NULL &&
@@ -87,11 +87,11 @@ static bool is_posting_right(const struct kevy_trail *trail, uint32_t number)
 
 static void compare(uint32_t step)
 {
-    struct kevy_trail trail =
-        kevy_trail_of(&text.index, &(struct kevy_listing){ .postings = postings });
+    struct kevy_posting_trail trail =
+        kevy_posting_trail_of(&text.index, &(struct kevy_listing){ .postings = postings });
 
     for (uint32_t number = 0; number < DOCUMENTS; number += step) {
-        kevy_trail_seek(&trail, number * SPACING);
+        kevy_posting_trail_seek(&trail, number * SPACING);
         ck_assert(is_listed[number] == (trail.document == number * SPACING));
         ck_assert(!is_listed[number] || is_posting_right(&trail, number));
     }

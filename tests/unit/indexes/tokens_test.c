@@ -20,7 +20,7 @@ static const struct {
     { "ok\xffno\xed\xa0\x80go\xe6\x9d", "ok 0 2 no 3 5 go 8 10 " },
 };
 
-static enum kevy_status print_token(void *out, const struct kevy_token *token)
+static enum kevy_status print_token(void *out, const struct kevy_text_token *token)
 {
     if (token->class != KEVY_TOKEN_LETTER)
         kevy_buffer_printf(out, "%.*s %zu %zu ", (int)token->bytes.len, token->bytes.data,
@@ -39,7 +39,7 @@ START_TEST(a_text_gives_its_tokens_and_their_spans)
 }
 END_TEST
 
-static enum kevy_status count_token(void *count, const struct kevy_token *token)
+static enum kevy_status count_token(void *count, const struct kevy_text_token *token)
 {
     (void)token;
     ++*(size_t *)count;

@@ -11,15 +11,16 @@ static double draw_within(uint64_t *random, double most)
     return ((double)random_below(random, 1 << 30) / (1 << 29) - 1) * most;
 }
 
-static struct kevy_point draw_near(uint64_t *random, struct kevy_point point, double degrees)
+static struct kevy_geo_point draw_near(uint64_t *random, struct kevy_geo_point point,
+                                       double degrees)
 {
-    return (struct kevy_point){ remainder(point.longitude + draw_within(random, degrees), 360),
-                                point.latitude + draw_within(random, degrees) };
+    return (struct kevy_geo_point){ remainder(point.longitude + draw_within(random, degrees), 360),
+                                    point.latitude + draw_within(random, degrees) };
 }
 
-static struct kevy_point draw_point(uint64_t *random, double latitude_max)
+static struct kevy_geo_point draw_point(uint64_t *random, double latitude_max)
 {
-    return (struct kevy_point){ draw_within(random, 180), draw_within(random, latitude_max) };
+    return (struct kevy_geo_point){ draw_within(random, 180), draw_within(random, latitude_max) };
 }
 
 START_TEST(a_score_keeps_a_point_to_within_half_a_metre)
@@ -27,11 +28,11 @@ START_TEST(a_score_keeps_a_point_to_within_half_a_metre)
     uint64_t random = (uint64_t)_i;
 
     for (size_t round = 0; round < 10000; round++) {
-        struct kevy_point point = draw_point(&random, KEVY_LATITUDE_MAX);
+        struct kevy_geo_point point = draw_point(&random, KEVY_LATITUDE_MAX);
         double score = kevy_score_of_point(point);
 
-        require(kevy_geo_distance_m(point, kevy_point_of_score(score)) < 0.5);
-        require(kevy_score_of_point(kevy_point_of_score(score)) == score);
+        require(kevy_geo_distance_m(point, kevy_geo_point_of_score(score)) < 0.5);
+        require(kevy_score_of_point(kevy_geo_point_of_score(score)) == score);
     }
 }
 END_TEST
@@ -41,11 +42,11 @@ START_TEST(any_score_is_a_point_on_the_grid)
     const double scores[] = { -INFINITY, -1e300, -1, -0.5, 0x1p52, 0x1p63, 0x1p64, INFINITY };
 
     for (size_t i = 0; i < KEVY_COUNT_OF(scores); i++)
-        ck_assert(kevy_point_is_on_grid(kevy_point_of_score(scores[i])));
+        ck_assert(kevy_geo_point_is_on_grid(kevy_geo_point_of_score(scores[i])));
 }
 END_TEST
 
-static size_t cells_with(const struct kevy_geo_shape *shape, struct kevy_point point)
+static size_t cells_with(const struct kevy_geo_shape *shape, struct kevy_geo_point point)
 {
     struct kevy_geo_cell cells[KEVY_GEO_COVER_MAX];
     double score = kevy_score_of_point(point);
@@ -63,9 +64,9 @@ START_TEST(a_circle_has_what_is_near_enough_and_each_such_point_is_in_one_cell)
 
     for (size_t round = 0; round < 20000; round++) {
         double degrees = ldexp(5, -(int)random_below(&random, 18));
-        struct kevy_point centre = draw_point(&random, 70);
+        struct kevy_geo_point centre = draw_point(&random, 70);
         struct kevy_geo_shape circle = kevy_geo_circle(centre, degrees * 50000);
-        struct kevy_point point = draw_near(&random, centre, degrees);
+        struct kevy_geo_point point = draw_near(&random, centre, degrees);
         double distance_m;
         bool is_inside = kevy_geo_contains(&circle, point, &distance_m);
 
@@ -79,7 +80,7 @@ END_TEST
 
 START_TEST(the_cells_of_a_small_shape_are_small)
 {
-    struct kevy_geo_shape box = kevy_geo_box((struct kevy_point){ 13.4, 38.1 }, 1000, 1000);
+    struct kevy_geo_shape box = kevy_geo_box((struct kevy_geo_point){ 13.4, 38.1 }, 1000, 1000);
     struct kevy_geo_cell cells[KEVY_GEO_COVER_MAX];
 
     for (size_t i = kevy_geo_cover(&box, cells); i-- > 0;) {
@@ -92,13 +93,13 @@ END_TEST
 
 START_TEST(a_polygon_leaves_out_its_notch)
 {
-    const struct kevy_point vertices[] = { { 0, 0 }, { 4, 0 }, { 4, 4 }, { 2, 1 }, { 0, 4 } };
+    const struct kevy_geo_point vertices[] = { { 0, 0 }, { 4, 0 }, { 4, 4 }, { 2, 1 }, { 0, 4 } };
     struct kevy_geo_shape polygon = kevy_geo_polygon(vertices, KEVY_COUNT_OF(vertices));
     double distance_m;
 
-    ck_assert(kevy_geo_contains(&polygon, (struct kevy_point){ 0.5, 2 }, &distance_m));
-    ck_assert(kevy_geo_contains(&polygon, (struct kevy_point){ 3.5, 2 }, &distance_m));
-    ck_assert(!kevy_geo_contains(&polygon, (struct kevy_point){ 2, 2 }, &distance_m));
+    ck_assert(kevy_geo_contains(&polygon, (struct kevy_geo_point){ 0.5, 2 }, &distance_m));
+    ck_assert(kevy_geo_contains(&polygon, (struct kevy_geo_point){ 3.5, 2 }, &distance_m));
+    ck_assert(!kevy_geo_contains(&polygon, (struct kevy_geo_point){ 2, 2 }, &distance_m));
 }
 END_TEST
 
