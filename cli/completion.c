@@ -55,9 +55,9 @@ static char in_typed_case(char letter, struct kevy_bytes typed)
 {
     while (typed.len > 0 && typed.data[0] == ' ')
         typed = kevy_bytes_after(typed, 1);
-    if (letter < 'a' || letter > 'z' || (typed.len > 0 && typed.data[0] >= 'a'))
+    if (typed.len > 0 && typed.data[0] >= 'a')
         return letter;
-    return (char)(letter - 'a' + 'A');
+    return (char)kevy_ascii_upper((uint8_t)letter);
 }
 
 static void list(const char *const *words, size_t count, FILE *out)

@@ -211,12 +211,9 @@ enum kevy_status cli_connection_send(struct cli_connection *connection,
                                      struct kevy_error *error)
 {
     struct kevy_buffer request = { 0 };
-    struct kevy_reply writer = { .out = &request }; /* a request is written like a reply */
     enum kevy_status status;
 
-    kevy_reply_array(&writer, argc);
-    for (size_t i = 0; i < argc; i++)
-        kevy_reply_bulk(&writer, argv[i]);
+    kevy_put_request(&request, argv, argc);
     if (request.failed)
         status = kevy_error_no_memory(error);
     else

@@ -1,33 +1,16 @@
 /* The cursor's file has a line "shard:generation:offset" for each shard, in order. */
-#include <ctype.h>
 #include <inttypes.h>
 
+#include "base/blanks.h"
 #include "base/buffer.h"
 #include "base/number.h"
+#include "base/utf8.h"
 #include "cli/feed.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-static void skip_blanks(struct kevy_bytes *text)
-{
-    while (text->len > 0 && isspace((unsigned char)text->data[0]))
-        *text = kevy_bytes_after(*text, 1);
-}
-
-static bool take_text(struct kevy_bytes *text, struct kevy_bytes wanted)
-{
-    bool is_there = text->len >= wanted.len && memcmp(text->data, wanted.data, wanted.len) == 0;
-
-    *text = kevy_bytes_after(*text, is_there ? wanted.len : 0);
-    return is_there;
-}
 
 static bool take_number(struct kevy_bytes *text, int64_t *number_out)
 {
-    struct kevy_bytes digits = { text->data, 0 };
+    struct kevy_bytes digits = kevy_leading_digits(*text);
 
-    while (digits.len < text->len && isdigit((unsigned char)text->data[digits.len]))
-        digits.len++;
     *text = kevy_bytes_after(*text, digits.len);
     return kevy_parse_integer(digits, number_out);
 }
@@ -37,8 +20,8 @@ static bool take_place(struct kevy_bytes *text, size_t shard, struct feed_place 
     int64_t named;
 
     return take_number(text, &named) && (size_t)named == shard &&
-           take_text(text, KEVY_BYTES(":")) && take_number(text, &place_out->generation) &&
-           take_text(text, KEVY_BYTES(":")) && take_number(text, &place_out->offset);
+           kevy_bytes_skip(text, KEVY_BYTES(":")) && take_number(text, &place_out->generation) &&
+           kevy_bytes_skip(text, KEVY_BYTES(":")) && take_number(text, &place_out->offset);
 }
 
 static enum kevy_status parse(struct feed_cursor *cursor, const char *path, struct kevy_bytes text,
@@ -46,8 +29,8 @@ static enum kevy_status parse(struct feed_cursor *cursor, const char *path, stru
 {
     size_t count = 0;
 
-    take_text(&text, KEVY_BYTES(BYTE_ORDER_MARK));
-    for (skip_blanks(&text); text.len > 0; skip_blanks(&text), count++) {
+    kevy_bytes_skip(&text, KEVY_BYTES(KEVY_BYTE_ORDER_MARK));
+    for (; (text = kevy_trimmed(text)).len > 0; count++) {
         if (count == KEVY_MAX_SHARDS || !take_place(&text, count, &cursor->places[count]))
             return kevy_error_set(error, KEVY_INVALID,
                                   "%s is no cursor: expected a line %zu:GENERATION:OFFSET in UTF-8",

@@ -1,7 +1,7 @@
 /* The annotated and the raw form. */
 #include "cli/print.h"
 
-#include "config/utf8.h"
+#include "base/utf8.h"
 
 enum { INDENT = 3 };
 

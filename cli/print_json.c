@@ -1,8 +1,8 @@
 /* The JSON form. Nothing is lost: what JSON cannot say directly is wrapped in an object. */
 #include <ctype.h>
 
+#include "base/utf8.h"
 #include "cli/print.h"
-#include "config/utf8.h"
 
 static void print_value(const struct cli_reply *reply, FILE *out);
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/utf8.h"
 
 struct script {
     FILE *input;
@@ -23,9 +23,8 @@ static enum cli_outcome run_next_line(struct cli_session *session, struct script
         cli_complain("cannot read the input: %m");
         return CLI_FAILED;
     }
-    if (++script->line_number == 1 &&
-        strncmp(line.data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        line = kevy_bytes_after(line, strlen(BYTE_ORDER_MARK));
+    if (++script->line_number == 1)
+        kevy_bytes_skip(&line, KEVY_BYTES(KEVY_BYTE_ORDER_MARK));
     if (!cli_split_line(line, &script->words)) {
         cli_complain("line %zu: %s", script->line_number, script->words.error.message);
         return CLI_FAILED;

@@ -1,9 +1,8 @@
 #include "cli/target.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "base/hex.h"
 #include "base/number.h"
 
 #define SCHEME_END "://"
@@ -71,11 +70,11 @@ static bool unescape(char *text)
         *to = *text;
         if (*text != '%')
             continue;
-        if (!isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2]))
+        int byte = kevy_hex_number(text + 1, 2);
+
+        if (byte <= 0)
             return false;
-        *to = (char)strtol((char[]){ text[1], text[2], '\0' }, NULL, 16);
-        if (*to == '\0')
-            return false;
+        *to = (char)byte;
         text += 2;
     }
     *to = '\0';

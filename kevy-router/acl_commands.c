@@ -26,14 +26,6 @@ static enum kevy_status check_one_argument_at_most(struct kevy_call *call)
         KEVY_SHOWN(call->argv[1]));
 }
 
-/* Replies with the text as a bulk, and frees it. */
-static void reply_and_free(struct kevy_reply *reply, struct kevy_buffer *text)
-{
-    kevy_reply_bulk(reply, kevy_buffer_bytes(text));
-    reply->out->failed |= text->failed;
-    kevy_buffer_free(text);
-}
-
 /* ACL WHOAMI */
 static enum kevy_status cmd_whoami(struct kevy_call *call)
 {
@@ -57,7 +49,7 @@ static enum kevy_status cmd_list(struct kevy_call *call)
     kevy_reply_array(call->reply, users_count(users_of(call)));
     for (size_t i = 0; i < users_count(users_of(call)); i++) {
         user_put_text(users_at(users_of(call), i), &line);
-        reply_and_free(call->reply, &line);
+        kevy_reply_bulk_and_free(call->reply, &line);
     }
     return KEVY_OK;
 }
@@ -70,7 +62,7 @@ static void reply_subjects(struct kevy_reply *reply, const struct kevy_selector 
     for (size_t subject = 0; subject < KEVY_SUBJECTS; subject++) {
         kevy_reply_text(reply, names[subject]);
         kevy_selector_put_subject(selector, subject, &text);
-        reply_and_free(reply, &text);
+        kevy_reply_bulk_and_free(reply, &text);
     }
 }
 

@@ -187,9 +187,9 @@ static void rest(struct blocked *blocked)
 
 static void fall_asleep(struct blocked *blocked, struct kevy_reader reply)
 {
-    struct kevy_blocked facts = { 0 };
+    struct kevy_blocked facts;
 
-    kevy_bytes_copy((char *)&facts, kevy_read_bytes(&reply, sizeof facts));
+    kevy_read_struct(&reply, &facts, sizeof facts);
     if (blocked->try.since == 0)
         note_first_failure(blocked, facts);
     if (kevy_reader_has_more(&reply)) {

@@ -22,11 +22,7 @@ struct question {
 
 static bool is_allowed(struct kevy_bytes name)
 {
-    for (size_t i = 0; i < KEVY_COUNT_OF(allowed_families); i++) {
-        if (kevy_bytes_is(name, allowed_families[i]))
-            return true;
-    }
-    return false;
+    return kevy_keyword_bit(name, allowed_families, KEVY_COUNT_OF(allowed_families)) != 0;
 }
 
 /* NULL after a refusal. */

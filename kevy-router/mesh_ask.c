@@ -86,17 +86,6 @@ static uint32_t audience_of(const struct router *router, const struct kevy_comma
     return reachable_of(router->mesh, audience);
 }
 
-static size_t put_request(struct kevy_buffer *out, const struct kevy_bytes *argv, size_t argc)
-{
-    struct kevy_reply request = { .out = out };
-    size_t start = out->len;
-
-    kevy_reply_array(&request, argc);
-    for (size_t i = 0; i < argc; i++)
-        kevy_reply_bulk(&request, argv[i]);
-    return out->len - start;
-}
-
 /* Without memory, leaves the backlog as it was and returns false. */
 static bool add_question(struct question *question, const struct kevy_bytes *argv, size_t argc)
 {
@@ -104,7 +93,7 @@ static bool add_question(struct question *question, const struct kevy_bytes *arg
     size_t start = backlog->len;
 
     kevy_buffer_extend(backlog, sizeof *question);
-    question->request_len = put_request(backlog, argv, argc);
+    question->request_len = kevy_put_request(backlog, argv, argc);
     if (!backlog->failed)
         mesh_make_part(question->connection, question->command, argv, argc, backlog);
     question->part_len = backlog->len - start - sizeof *question - question->request_len;

@@ -166,13 +166,11 @@ static enum kevy_status cmd_shutdown(struct kevy_call *call)
     unsigned given = 0;
 
     for (size_t i = 1; i < call->argc; i++) {
-        size_t option = 0;
+        unsigned bit = kevy_keyword_bit(call->argv[i], options, KEVY_COUNT_OF(options));
 
-        while (option < KEVY_COUNT_OF(options) && !kevy_bytes_is(call->argv[i], options[option]))
-            option++;
-        if (option == KEVY_COUNT_OF(options))
+        if (bit == 0)
             return KEVY_SYNTAX;
-        given |= 1U << option;
+        given |= bit;
     }
     if ((given & (SAVE | NOSAVE)) == (SAVE | NOSAVE) || ((given & ABORT) != 0 && given != ABORT))
         return KEVY_SYNTAX;

@@ -4,7 +4,7 @@
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
-static const char hex_digits[16] = "0123456789abcdef";
+#include "base/hex.h"
 
 bool password_hash(struct kevy_bytes password, struct password_hash *hash_out)
 {
@@ -12,10 +12,7 @@ bool password_hash(struct kevy_bytes password, struct password_hash *hash_out)
 
     if (SHA256((const unsigned char *)password.data, password.len, digest) == NULL)
         return false;
-    for (size_t i = 0; i < sizeof digest; i++) {
-        hash_out->digits[2 * i] = hex_digits[digest[i] / 16];
-        hash_out->digits[2 * i + 1] = hex_digits[digest[i] % 16];
-    }
+    kevy_write_hex(hash_out->digits, KEVY_BYTES_OF_STRUCT(digest));
     return true;
 }
 
@@ -24,7 +21,7 @@ bool password_hash_parse(struct kevy_bytes digits, struct password_hash *hash_ou
     if (digits.len != PASSWORD_HASH_LEN)
         return false;
     for (size_t i = 0; i < digits.len; i++) {
-        if (memchr(hex_digits, digits.data[i], sizeof hex_digits) == NULL)
+        if (memchr(KEVY_HEX_DIGITS, digits.data[i], strlen(KEVY_HEX_DIGITS)) == NULL)
             return false;
         hash_out->digits[i] = digits.data[i];
     }
@@ -45,6 +42,6 @@ bool password_generate(char *digits, size_t count)
     if (RAND_bytes((unsigned char *)digits, (int)count) != 1)
         return false;
     for (size_t i = 0; i < count; i++)
-        digits[i] = hex_digits[(unsigned char)digits[i] % 16];
+        digits[i] = KEVY_HEX_DIGITS[(unsigned char)digits[i] % 16];
     return true;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/blanks.h"
+#include "base/utf8.h"
 #include "config/name.h"
 #include "storage/directory.h"
 
@@ -106,14 +107,11 @@ static struct kevy_bytes cut_line(struct kevy_bytes *text)
 
 static enum kevy_status read_lines(struct reading *reading, struct kevy_bytes text)
 {
-    const struct kevy_bytes byte_order_mark = KEVY_BYTES("\xef\xbb\xbf");
-
     if (memchr(text.data, '\0', text.len) != NULL)
         return kevy_error_set(reading->error, KEVY_INVALID,
                               "%s has zero bytes, as UTF-16 would; save it as UTF-8.",
                               reading->name);
-    if (kevy_bytes_start_with(text, byte_order_mark))
-        text = kevy_bytes_after(text, byte_order_mark.len);
+    kevy_bytes_skip(&text, KEVY_BYTES(KEVY_BYTE_ORDER_MARK));
     kevy_put_blob(&reading->listed, KEVY_BYTES(""));
     for (reading->line_number = 1; text.len > 0; reading->line_number++)
         KEVY_TRY(read_line(reading, cut_line(&text)));

@@ -41,25 +41,13 @@ enum kevy_status bookmark_save(const char *path, const struct bookmark *bookmark
                                struct kevy_error *error)
 {
     struct record record = { *bookmark, seal_of(path, bookmark) };
-    struct kevy_bytes bytes = { (const char *)&record, sizeof record };
-    struct kevy_path place = place_of(path);
-    int fd = open(place.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    enum kevy_status status = KEVY_OK;
 
-    if (fd < 0 || !kevy_file_write_at(fd, bytes, 0))
-        status = kevy_error_set(error, KEVY_IO, "cannot write %s: %m", place.text);
-    if (fd >= 0)
-        close(fd);
-    return status;
+    return kevy_file_overwrite(place_of(path).text, KEVY_BYTES_OF_STRUCT(record), 0666, error);
 }
 
 enum kevy_status bookmark_remove(const char *path, struct kevy_error *error)
 {
-    struct kevy_path place = place_of(path);
-
-    if (unlink(place.text) != 0)
-        return kevy_error_set(error, KEVY_IO, "cannot remove %s: %m", place.text);
-    return KEVY_OK;
+    return kevy_file_remove(place_of(path).text, error);
 }
 
 bool bookmark_load(const char *path, struct bookmark *bookmark_out)

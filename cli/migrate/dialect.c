@@ -45,8 +45,7 @@ static bool ends_cell(struct kevy_bytes rest, char separator)
 
 static bool is_cell(struct kevy_bytes rest, struct kevy_bytes word, char separator)
 {
-    return rest.len >= word.len && memcmp(rest.data, word.data, word.len) == 0 &&
-           ends_cell(kevy_bytes_after(rest, word.len), separator);
+    return kevy_bytes_skip(&rest, word) && ends_cell(rest, separator);
 }
 
 /* `rest` follows the backslash, and is not empty. */

@@ -26,7 +26,7 @@ static void put_select(struct kevy_buffer *out, int64_t database)
 {
     char digits[KEVY_INTEGER_TEXT_MAX];
 
-    put_command(out, WORDS(WORD("SELECT"), kevy_integer_text(digits, database)));
+    kevy_put_request(out, WORDS(WORD("SELECT"), kevy_integer_text(digits, database)));
 }
 
 static struct kevy_buffer *add_extra(struct job *job)
@@ -41,8 +41,8 @@ static void add_receipt(struct job *job, uint64_t offset)
 
     if (is_away)
         put_select(add_extra(job), job->home_database);
-    put_command(add_extra(job), WORDS(WORD("SET"), kevy_bytes_of(job->receipt.text),
-                                      kevy_integer_text(digits, (int64_t)offset)));
+    kevy_put_request(add_extra(job), WORDS(WORD("SET"), kevy_bytes_of(job->receipt.text),
+                                           kevy_integer_text(digits, (int64_t)offset)));
     if (is_away)
         put_select(add_extra(job), job->database);
     job->has_left_receipt = true;
@@ -68,8 +68,8 @@ static enum kevy_status cash_receipt(struct job *job, bool is_ours)
 
 static void begin_own_transaction(struct job *job)
 {
-    put_command(loader_add(job->loader, (struct slip){ .is_extra = true, .is_multi = true }),
-                WORDS(WORD("MULTI")));
+    kevy_put_request(loader_add(job->loader, (struct slip){ .is_extra = true, .is_multi = true }),
+                     WORDS(WORD("MULTI")));
     job->is_in_own_transaction = true;
 }
 
@@ -78,8 +78,8 @@ static void end_own_transaction(struct job *job)
     if (!job->is_in_own_transaction)
         return;
     add_receipt(job, job->end_offset);
-    put_command(loader_add(job->loader, (struct slip){ .is_extra = true, .is_exec = true }),
-                WORDS(WORD("EXEC")));
+    kevy_put_request(loader_add(job->loader, (struct slip){ .is_extra = true, .is_exec = true }),
+                     WORDS(WORD("EXEC")));
     job->is_in_own_transaction = false;
     job->owes_receipt = false;
 }
@@ -119,7 +119,7 @@ static void add_command(struct job *job)
     if (file->frame.len > 0)
         kevy_buffer_append(loader_add(job->loader, slip), file->frame);
     else
-        put_command(loader_add(job->loader, slip), file->argv, file->argc);
+        kevy_put_request(loader_add(job->loader, slip), file->argv, file->argc);
     follow_select(job);
     job->end_offset = file->input->offset;
 }

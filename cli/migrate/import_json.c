@@ -3,6 +3,7 @@
 #include <yajl/yajl_gen.h>
 #include <yajl/yajl_parse.h>
 
+#include "base/blanks.h"
 #include "base/codec.h"
 #include "base/limits.h"
 #include "cli/migrate/rows.h"
@@ -200,7 +201,7 @@ static void add_row(struct job *job)
 static void refuse_syntax(struct job *job, yajl_handle parser)
 {
     unsigned char *message = yajl_get_error(parser, false, NULL, 0);
-    struct kevy_bytes reason = trimmed(kevy_bytes_of(message != NULL ? (char *)message : ""));
+    struct kevy_bytes reason = kevy_trimmed(kevy_bytes_of(message != NULL ? (char *)message : ""));
 
     rows_refuse(&job->rows, "%.*s; each line must hold one JSON object", (int)reason.len,
                 reason.data);
@@ -280,7 +281,7 @@ static enum kevy_status read_lines(struct job *job, struct loader *loader,
         return kevy_error_no_memory(loader->input->error);
     for (;;) {
         KEVY_TRY(find_line(&job->rows, &line));
-        if (!rows_is_loaded(&job->rows) && trimmed(line).len > 0)
+        if (!rows_is_loaded(&job->rows) && kevy_trimmed(line).len > 0)
             KEVY_TRY(take_line(job, line));
         KEVY_TRY(rows_pass(&job->rows, line.len, 1));
     }

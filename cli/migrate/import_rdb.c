@@ -157,7 +157,7 @@ static enum kevy_status add_command(struct job *job, const struct kevy_rdb_comma
 
     if (command->db != job->db)
         KEVY_TRY(select_database(job, command->db));
-    put_command(loader_add(job->loader, slip), command->argv, command->argc);
+    kevy_put_request(loader_add(job->loader, slip), command->argv, command->argc);
     job->sent_key_offset = slip.place;
     return loader_is_full(job->loader) ? loader_send(job->loader, reader->key_end_offset) : KEVY_OK;
 }
@@ -179,8 +179,8 @@ static enum kevy_status end_at_fault(struct job *job, enum kevy_status status)
     bool has_sent_part = reader->is_in_key && job->sent_key_offset == reader->key_offset;
 
     if (has_sent_part)
-        put_command(loader_add(loader, (struct slip){ .is_extra = true }),
-                    WORDS(WORD("DEL"), reader->key.name));
+        kevy_put_request(loader_add(loader, (struct slip){ .is_extra = true }),
+                         WORDS(WORD("DEL"), reader->key.name));
     KEVY_TRY(settle(job, reader->key_end_offset));
     loader->ok_count -= has_sent_part && !loader->has_failed_unit;
     return blame_file(job, status,

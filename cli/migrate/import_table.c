@@ -1,6 +1,7 @@
 /* Imports the rows of a table that was saved as text. */
 #include <inttypes.h>
 
+#include "base/blanks.h"
 #include "cli/migrate/layout.h"
 
 struct job {
@@ -30,13 +31,13 @@ static bool holds_no_data(const struct job *job)
     bool is_header = record_count(record) == column_count(job);
 
     for (size_t i = 0; i < record_count(record) && (is_empty || is_header); i++) {
-        struct kevy_bytes cell = trimmed(record_cell(record, i));
+        struct kevy_bytes cell = kevy_trimmed(record_cell(record, i));
 
         is_empty &=
             cell.len == 0 && (!record_is_null(record, i) || !job->layout.dialect.has_escapes);
         is_header &= kevy_bytes_equal(cell, name_of(job, i));
     }
-    return is_empty || is_header || kevy_bytes_equal(trimmed(written), WORD("\\."));
+    return is_empty || is_header || kevy_bytes_equal(kevy_trimmed(written), WORD("\\."));
 }
 
 /* False if a cell with something in it has no name to go by. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/blanks.h"
 #include "base/limits.h"
 #include "cli/migrate/dialect.h"
 #include "cli/migrate/tool.h"
@@ -77,7 +78,7 @@ static bool is_alike(struct kevy_bytes one, struct kevy_bytes other)
 static bool has_cell(const struct record *record, struct kevy_bytes name)
 {
     for (size_t i = 0; i < record_count(record); i++) {
-        if (is_alike(trimmed(record_cell(record, i)), name))
+        if (is_alike(kevy_trimmed(record_cell(record, i)), name))
             return true;
     }
     return false;
@@ -94,7 +95,7 @@ static size_t score_as_header(const struct search *search)
             return 0;
     }
     for (size_t i = 0; i < record_count(search->record); i++)
-        score += trimmed(record_cell(search->record, i)).len > 0;
+        score += kevy_trimmed(record_cell(search->record, i)).len > 0;
     return score;
 }
 
@@ -143,7 +144,7 @@ static void keep_names(struct layout *layout, const struct record *record)
 
     kevy_buffer_append(&layout->header, kevy_buffer_bytes(&record->content));
     for (size_t i = 0; i < record_count(record) && !layout->header.failed; i++) {
-        struct kevy_bytes name = trimmed(record_cell(record, i));
+        struct kevy_bytes name = kevy_trimmed(record_cell(record, i));
 
         name.data = kevy_buffer_bytes(&layout->header).data + (name.data - content);
         kevy_buffer_put(&layout->names, &name, sizeof name);
@@ -160,7 +161,7 @@ static enum kevy_status take_header(struct search *search)
                               "%s: none of the first %d rows is a header with \"%s\"; name the "
                               "columns with --columns, or check --key, --separator and --encoding",
                               rows->input->name, ROWS_SEARCHED, search->own[IMPORT_KEY]);
-    if (trimmed((struct kevy_bytes){ window_of(search).data, search->header_start }).len > 0)
+    if (kevy_trimmed((struct kevy_bytes){ window_of(search).data, search->header_start }).len > 0)
         cli_complain("%s: the header is line %" PRIu64 "; what is above it is left out",
                      rows->input->name, rows->line + search->lines_above);
     input_take(rows->input, search->header_start);
@@ -269,7 +270,7 @@ enum kevy_status layout_find(struct layout *layout, struct rows *rows, struct re
     dialect_set_format(&layout->dialect, "csv");
     take_separator_line(&search);
     KEVY_TRY(take_options(&search));
-    if (trimmed(window_of(&search)).len == 0)
+    if (kevy_trimmed(window_of(&search)).len == 0)
         return KEVY_NOT_FOUND;
     if (columns != NULL)
         split_names(kevy_bytes_of(columns), &layout->names);

@@ -5,15 +5,6 @@
 
 static const struct cli_reply null_reply = { .type = CLI_NULL, .text = { "", 0 } };
 
-void put_command(struct kevy_buffer *out, const struct kevy_bytes *argv, size_t argc)
-{
-    struct kevy_reply writer = { .out = out };
-
-    kevy_reply_array(&writer, argc);
-    for (size_t i = 0; i < argc; i++)
-        kevy_reply_bulk(&writer, argv[i]);
-}
-
 enum kevy_status link_open(struct link *link, struct cli_target target, struct kevy_error *error)
 {
     *link = (struct link){ .error = error };
@@ -35,7 +26,7 @@ void link_close(struct link *link)
 
 void link_queue(struct link *link, const struct kevy_bytes *argv, size_t argc)
 {
-    put_command(&link->queue, argv, argc);
+    kevy_put_request(&link->queue, argv, argc);
 }
 
 enum kevy_status link_send(struct link *link, struct kevy_bytes commands)

@@ -3,6 +3,7 @@
 #define CLI_MIGRATE_LINK_H
 #include "base/buffer.h"
 #include "cli/connection.h"
+#include "protocol/reply.h"
 
 /* The words of a command, as two arguments: WORDS(WORD("GET"), key). */
 #define WORD KEVY_BYTES
@@ -17,8 +18,6 @@ struct link {
     struct cli_reply reply; /* the last that was read */
     struct kevy_error *error;
 };
-
-void put_command(struct kevy_buffer *out, const struct kevy_bytes *argv, size_t argc);
 
 /* What it reads counts as no use of a key, if the server allows. Close it whatever this returns. */
 enum kevy_status link_open(struct link *link, struct cli_target target, struct kevy_error *error);

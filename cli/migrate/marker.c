@@ -85,9 +85,5 @@ enum kevy_status marker_advance(struct marker *marker, uint64_t offset, struct k
 
 enum kevy_status marker_discard(const char *path, struct kevy_error *error)
 {
-    struct kevy_path place = place_of(path);
-
-    if (unlink(place.text) != 0 && errno != ENOENT)
-        return kevy_error_set(error, KEVY_IO, "cannot remove %s: %m", place.text);
-    return KEVY_OK;
+    return kevy_file_remove(place_of(path).text, error);
 }

@@ -13,7 +13,7 @@ static struct rebuild *rebuild_of(struct sink *sink)
 
 static void emit(struct sink *sink, const struct kevy_bytes *argv, size_t argc)
 {
-    put_command(&rebuild_of(sink)->output->pending, argv, argc);
+    kevy_put_request(&rebuild_of(sink)->output->pending, argv, argc);
 }
 
 /* One command: these words, and then the elements of an array. */

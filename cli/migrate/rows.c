@@ -3,44 +3,23 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/blanks.h"
 #include "base/limits.h"
 #include "base/ordering.h"
+#include "base/utf8.h"
 #include "cli/migrate/tool.h"
-#include "config/utf8.h"
 #include "protocol/reply.h"
 
-#define UTF8_MARK WORD("\xef\xbb\xbf")
-
-static bool starts_with(struct kevy_bytes text, struct kevy_bytes start)
-{
-    return text.len >= start.len && memcmp(text.data, start.data, start.len) == 0;
-}
-
-static bool is_blank(char byte)
-{
-    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
-}
-
-struct kevy_bytes trimmed(struct kevy_bytes text)
-{
-    while (text.len > 0 && is_blank(text.data[0]))
-        text = kevy_bytes_after(text, 1);
-    while (text.len > 0 && is_blank(text.data[text.len - 1]))
-        text.len--;
-    return text;
-}
+#define UTF8_MARK WORD(KEVY_BYTE_ORDER_MARK)
 
 void split_names(struct kevy_bytes list, struct kevy_buffer *names)
 {
-    for (;;) {
-        const char *comma = memchr(list.data, ',', list.len);
-        size_t len = comma != NULL ? (size_t)(comma - list.data) : list.len;
-        struct kevy_bytes name = trimmed((struct kevy_bytes){ list.data, len });
+    struct kevy_bytes name;
 
+    for (bool has_more = true; has_more;) {
+        has_more = kevy_bytes_cut(&list, ',', &name);
+        name = kevy_trimmed(name);
         kevy_buffer_put(names, &name, sizeof name);
-        if (comma == NULL)
-            return;
-        list = kevy_bytes_after(list, len + 1);
     }
 }
 
@@ -63,11 +42,11 @@ static const char *encoding_of(struct rows *rows, const char *given)
     struct kevy_bytes start = input_window(rows->input);
 
     rows->is_binary = given != NULL && strcasecmp(given, "binary") == 0;
-    if (rows->is_binary || starts_with(start, UTF8_MARK))
+    if (rows->is_binary || kevy_bytes_start_with(start, UTF8_MARK))
         return NULL;
-    if (starts_with(start, WORD("\xff\xfe")))
+    if (kevy_bytes_start_with(start, WORD("\xff\xfe")))
         return "UTF-16LE";
-    return starts_with(start, WORD("\xfe\xff")) ? "UTF-16BE" : given;
+    return kevy_bytes_start_with(start, WORD("\xfe\xff")) ? "UTF-16BE" : given;
 }
 
 enum kevy_status rows_open(struct rows *rows, struct loader *loader,
@@ -90,7 +69,7 @@ enum kevy_status rows_open(struct rows *rows, struct loader *loader,
     if (encoding != NULL)
         KEVY_TRY(input_convert(input, encoding));
     KEVY_TRY(input_reach(input, UTF8_MARK.len));
-    rows->has_byte_order_mark = starts_with(input_window(input), UTF8_MARK);
+    rows->has_byte_order_mark = kevy_bytes_start_with(input_window(input), UTF8_MARK);
     input_take(input, rows->has_byte_order_mark ? UTF8_MARK.len : 0);
     return KEVY_OK;
 }
@@ -187,8 +166,8 @@ void rows_add(struct rows *rows)
         return;
     struct kevy_bytes key = kevy_buffer_bytes(&rows->key);
 
-    put_command(loader_add(rows->loader, (struct slip){ .is_extra = true }),
-                WORDS(WORD("DEL"), key));
+    kevy_put_request(loader_add(rows->loader, (struct slip){ .is_extra = true }),
+                     WORDS(WORD("DEL"), key));
     struct kevy_reply writer = { .out = loader_add(rows->loader,
                                                    (struct slip){ .place = rows->line }) };
 

@@ -50,7 +50,6 @@ enum kevy_status rows_pass(struct rows *rows, size_t len, uint64_t line_count);
 
 /* Appends each name of a list such as "a, b" as a struct kevy_bytes. */
 void split_names(struct kevy_bytes list, struct kevy_buffer *names);
-struct kevy_bytes trimmed(struct kevy_bytes text);
 
 /* Sorts an array of structs that start with a name, and gives one that is repeated, or NULL. */
 const struct kevy_bytes *sort_and_find_repeat(void *items, size_t count, size_t size);

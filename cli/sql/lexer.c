@@ -2,7 +2,9 @@
 
 #include <ctype.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/blanks.h"
+#include "base/utf8.h"
+
 #define NO_BREAK_SPACE "\xc2\xa0" /* which text from a web page has for blanks */
 
 /* Zero at the end of the text. */
@@ -32,11 +34,6 @@ static bool is_letter(char byte)
 static bool is_word_part(char byte)
 {
     return is_letter(byte) || is_digit(byte) || byte == '$';
-}
-
-static bool is_blank(char byte)
-{
-    return isspace((unsigned char)byte);
 }
 
 static bool is_within_line(char byte)
@@ -129,7 +126,7 @@ static const char *gap_end(struct sql_lexer *lexer)
     if (HAS(lexer, at, NO_BREAK_SPACE))
         return at + strlen(NO_BREAK_SPACE);
     if (!HAS(lexer, at, "/*"))
-        return pass(lexer, at, is_blank);
+        return pass(lexer, at, kevy_is_blank);
     const char *code = versioned_code(lexer);
 
     lexer->is_in_versioned_comment |= code != NULL;
@@ -140,8 +137,8 @@ static const char *gap_end(struct sql_lexer *lexer)
 static bool skip_gaps(struct sql_lexer *lexer)
 {
     for (;;) {
-        while (HAS(lexer, lexer->at, BYTE_ORDER_MARK))
-            lexer->at += strlen(BYTE_ORDER_MARK);
+        while (HAS(lexer, lexer->at, KEVY_BYTE_ORDER_MARK))
+            lexer->at += strlen(KEVY_BYTE_ORDER_MARK);
         const char *end = gap_end(lexer);
 
         if (end == NULL || end == lexer->at)
@@ -297,9 +294,9 @@ struct kevy_bytes sql_lexer_line(struct sql_lexer *lexer)
     const char *end = pass(lexer, start, is_within_line);
 
     move_to(lexer, end);
-    while (start < end && is_blank(*start))
+    while (start < end && kevy_is_blank(*start))
         start++;
-    while (start < end && is_blank(end[-1]))
+    while (start < end && kevy_is_blank(end[-1]))
         end--;
     return (struct kevy_bytes){ start, (size_t)(end - start) };
 }

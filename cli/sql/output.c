@@ -1,7 +1,7 @@
 #include "cli/sql/output.h"
 
+#include "base/utf8.h"
 #include "cli/print.h"
-#include "config/utf8.h"
 
 bool sql_is_printable(const char *word)
 {

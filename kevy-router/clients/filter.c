@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "base/ordering.h"
 #include "config/name.h"
 #include "kevy-router/access.h"
 #include "kevy-router/address.h"
@@ -115,19 +116,11 @@ static enum kevy_status read_capabilities(const struct reading *reading)
     return read_letters(reading, "r", "capa", "NOT-CAPA");
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-    uint64_t one = *(const uint64_t *)left;
-    uint64_t other = *(const uint64_t *)right;
-
-    return (one > other) - (one < other);
-}
-
 static bool has_id(const struct condition *condition, struct connection *connection)
 {
     return condition->ids.len > 0 &&
            bsearch(&connection->id, condition->ids.data, KEVY_ITEM_COUNT(&condition->ids, uint64_t),
-                   sizeof(uint64_t), compare_ids) != NULL;
+                   sizeof(uint64_t), kevy_number_order) != NULL;
 }
 
 static bool has_type(const struct condition *condition, struct connection *connection)
@@ -287,7 +280,7 @@ enum kevy_status client_filter_read(struct kevy_call *call, struct client_filter
         struct kevy_buffer *ids = &filter->conditions[0][negated].ids;
 
         if (ids->len > 0)
-            qsort(ids->data, KEVY_ITEM_COUNT(ids, uint64_t), sizeof(uint64_t), compare_ids);
+            qsort(ids->data, KEVY_ITEM_COUNT(ids, uint64_t), sizeof(uint64_t), kevy_number_order);
     }
     return KEVY_OK;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/ordering.h"
 #include "kevy-router/access.h"
 
 enum { KEYS_PER_SLICE = 1024 };
@@ -113,12 +114,6 @@ void tracking_follow(struct router *router, const struct kevy_event *event)
     }
 }
 
-static int compare_changes(const void *left, const void *right)
-{
-    return kevy_bytes_compare(((const struct change *)left)->key,
-                              ((const struct change *)right)->key);
-}
-
 static const struct change *first_from(const struct kevy_buffer *changes, struct kevy_bytes prefix)
 {
     const struct change *first = KEVY_ITEMS(changes, struct change);
@@ -169,7 +164,7 @@ void tracking_broadcast(struct router *router)
     if (changes->len == 0)
         return;
     qsort(changes->data, KEVY_ITEM_COUNT(changes, struct change), sizeof(struct change),
-          compare_changes);
+          kevy_bytes_order);
     TAILQ_FOREACH(tracker, &router->tracking->trackers, link) {
         for (size_t i = 0; i < tracker_prefix_count(tracker); i++)
             broadcast_prefix(tracker, changes, tracker_prefix_at(tracker, i));

@@ -10,9 +10,9 @@ void findings_take(struct router *router, struct connection *client, struct kevy
     struct kevy_reader rest = kevy_reader_of(list);
 
     while (kevy_reader_has_more(&rest)) {
-        struct kevy_finding finding = { 0 };
+        struct kevy_finding finding;
 
-        kevy_bytes_copy((char *)&finding, kevy_read_bytes(&rest, sizeof finding));
+        kevy_read_struct(&rest, &finding, sizeof finding);
         struct kevy_bytes words = kevy_read_blob(&rest);
 
         if (finding.kind == KEVY_FINDING_SCRIPTED)

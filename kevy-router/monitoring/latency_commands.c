@@ -196,9 +196,7 @@ static size_t reply_buckets(struct kevy_reply *reply, const struct kevy_command_
 static void reply_map(struct kevy_reply *reply, size_t count, struct kevy_buffer *pairs)
 {
     kevy_reply_map(reply, count);
-    kevy_buffer_append(reply->out, kevy_buffer_bytes(pairs));
-    reply->out->failed |= pairs->failed;
-    kevy_buffer_free(pairs);
+    kevy_buffer_absorb(reply->out, pairs);
 }
 
 static void reply_histogram(struct kevy_reply *reply, const struct used_command *used)

@@ -16,7 +16,7 @@ static enum kevy_status load_parts(struct uplink *uplink, struct kevy_reader cop
 
     KEVY_TRY(uplink_begin_load(uplink, KEVY_APPLY_BEGIN_COPY));
     while (kevy_reader_has_more(&copy)) {
-        kevy_bytes_copy((char *)&message, kevy_read_bytes(&copy, sizeof message));
+        kevy_read_struct(&copy, &message, sizeof message);
         KEVY_TRY(uplink_deliver(uplink, KEVY_APPLY_COPY, message.token,
                                 kevy_read_bytes(&copy, message.len), NO_OFFSET));
         KEVY_TRY(uplink_tend(uplink));

@@ -32,14 +32,8 @@ static enum kevy_status refuse(struct uplink *uplink, const char *what, struct k
 
 static size_t add_command(struct uplink *uplink, const struct kevy_bytes *argv, size_t argc)
 {
-    struct kevy_reply request = { .out = &uplink->courier.outlet.pending };
-    size_t start = request.out->len;
-
-    kevy_reply_array(&request, argc);
-    for (size_t i = 0; i < argc; i++)
-        kevy_reply_bulk(&request, argv[i]);
     uplink->courier.request_count++;
-    return request.out->len - start;
+    return kevy_put_request(&uplink->courier.outlet.pending, argv, argc);
 }
 
 static void add_select(struct uplink *uplink, int64_t db)

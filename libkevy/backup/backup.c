@@ -166,7 +166,7 @@ static enum kevy_status write_all(struct backup *backup)
 {
     struct kevy_archive_header header = { KEVY_ARCHIVE_MAGIC, KEVY_FORMAT_VERSION };
     struct kevy_clip facts = { .kind = KEVY_PART_FACTS,
-                               .content = { (const char *)&backup->facts, sizeof backup->facts } };
+                               .content = KEVY_BYTES_OF_STRUCT(backup->facts) };
 
     if (fwrite(&header, sizeof header, 1, backup->tape.file) != 1)
         return kevy_error_set(backup->error, KEVY_IO, "cannot write %s: %m", backup->tape.name);

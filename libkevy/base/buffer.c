@@ -14,6 +14,13 @@ void kevy_buffer_free(struct kevy_buffer *buffer)
     *buffer = (struct kevy_buffer){ 0 };
 }
 
+void kevy_buffer_absorb(struct kevy_buffer *buffer, struct kevy_buffer *other)
+{
+    kevy_buffer_append(buffer, kevy_buffer_bytes(other));
+    buffer->failed |= other->failed;
+    kevy_buffer_free(other);
+}
+
 static bool resize_on_heap(struct kevy_buffer *buffer, size_t capacity)
 {
     char *data = realloc(buffer->borrowed ? NULL : buffer->data, capacity);

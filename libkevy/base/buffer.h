@@ -86,6 +86,9 @@ void kevy_buffer_printf(struct kevy_buffer *buffer, const char *format, ...)
 void kevy_buffer_vprintf(struct kevy_buffer *buffer, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
+/* Appends another buffer's content, takes over its failure, and frees it. */
+void kevy_buffer_absorb(struct kevy_buffer *buffer, struct kevy_buffer *other);
+
 /* Removes the first `count` bytes. */
 void kevy_buffer_drop(struct kevy_buffer *buffer, size_t count);
 

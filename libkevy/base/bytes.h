@@ -26,6 +26,8 @@
 #define KEVY_RARE __attribute__((noinline))
 
 #define KEVY_BYTES(literal) ((struct kevy_bytes){ "" literal, sizeof(literal) - 1 })
+#define KEVY_BYTES_OF_STRUCT(object) \
+    ((struct kevy_bytes){ (const char *)&(object), sizeof(object) })
 
 static inline struct kevy_bytes kevy_bytes_of(const char *text)
 {
@@ -35,6 +37,20 @@ static inline struct kevy_bytes kevy_bytes_of(const char *text)
 static inline struct kevy_bytes kevy_bytes_after(struct kevy_bytes bytes, size_t count)
 {
     return (struct kevy_bytes){ bytes.data + count, bytes.len - count };
+}
+
+/* Cuts off what comes before the first `separator`, and drops that too. Without one it cuts off
+ * all, and returns false. */
+static inline bool kevy_bytes_cut(struct kevy_bytes *rest, char separator,
+                                  struct kevy_bytes *head_out)
+{
+    const char *found = rest->len > 0 ? memchr(rest->data, separator, rest->len) : NULL;
+
+    *head_out = *rest;
+    if (found != NULL)
+        head_out->len = (size_t)(found - rest->data);
+    *rest = kevy_bytes_after(*rest, head_out->len + (found != NULL));
+    return found != NULL;
 }
 
 /* Whether the first and the last `width` bytes, which cover all `len`, are the same in both. */
@@ -68,6 +84,16 @@ static inline bool kevy_bytes_start_with(struct kevy_bytes bytes, struct kevy_by
            kevy_bytes_equal((struct kevy_bytes){ bytes.data, start.len }, start);
 }
 
+/* Drops `start`, if the bytes start with it. */
+static inline bool kevy_bytes_skip(struct kevy_bytes *bytes, struct kevy_bytes start)
+{
+    bool is_there = kevy_bytes_start_with(*bytes, start);
+
+    if (is_there)
+        *bytes = kevy_bytes_after(*bytes, start.len);
+    return is_there;
+}
+
 /* As memcmp(), with the shorter first where one starts with the other. */
 static inline int kevy_bytes_compare(struct kevy_bytes left, struct kevy_bytes right)
 {
@@ -91,6 +117,11 @@ static inline uint8_t kevy_ascii_lower(uint8_t byte)
     return byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte;
 }
 
+static inline uint8_t kevy_ascii_upper(uint8_t byte)
+{
+    return byte >= 'a' && byte <= 'z' ? byte - ('a' - 'A') : byte;
+}
+
 /* Whether `text` has the same bytes, but for the case of ASCII letters. It must be long enough. */
 bool kevy_bytes_match_folded(struct kevy_bytes bytes, const char *text);
 
@@ -98,6 +129,17 @@ bool kevy_bytes_match_folded(struct kevy_bytes bytes, const char *text);
 static inline bool kevy_bytes_is(struct kevy_bytes bytes, const char *keyword)
 {
     return bytes.len == strlen(keyword) && kevy_bytes_match_folded(bytes, keyword);
+}
+
+/* Bit n if the word spells keyword n, and zero if it spells none. */
+static inline unsigned kevy_keyword_bit(struct kevy_bytes word, const char *const *keywords,
+                                        size_t count)
+{
+    for (size_t bit = 0; bit < count; bit++) {
+        if (kevy_bytes_is(word, keywords[bit]))
+            return 1U << bit;
+    }
+    return 0;
 }
 
 static inline void kevy_ends_copy(char *to, struct kevy_bytes from, size_t width)

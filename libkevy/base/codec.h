@@ -73,6 +73,21 @@ static inline struct kevy_bytes kevy_reader_rest(const struct kevy_reader *reade
     return (struct kevy_bytes){ reader->at, (size_t)(reader->end - reader->at) };
 }
 
+/* Zero at the end. */
+static inline char kevy_reader_peek(const struct kevy_reader *reader)
+{
+    return (char)(kevy_reader_has_more(reader) ? *reader->at : 0);
+}
+
+/* Reads the next byte if it is this one, which must not be zero. */
+static inline bool kevy_reader_accept(struct kevy_reader *reader, char wanted)
+{
+    bool is_next = kevy_reader_peek(reader) == wanted;
+
+    reader->at += is_next;
+    return is_next;
+}
+
 static inline struct kevy_bytes kevy_read_bytes(struct kevy_reader *reader, uint64_t len)
 {
     const char *start = reader->at;
@@ -84,6 +99,16 @@ static inline struct kevy_bytes kevy_read_bytes(struct kevy_reader *reader, uint
     }
     reader->at += len;
     return (struct kevy_bytes){ start, len };
+}
+
+static inline void kevy_read_struct(struct kevy_reader *reader, void *object_out, size_t size)
+{
+    struct kevy_bytes bytes = kevy_read_bytes(reader, size);
+
+    if (bytes.len == size)
+        memcpy(object_out, bytes.data, size);
+    else
+        memset(object_out, 0, size);
 }
 
 static inline uint8_t kevy_read_byte(struct kevy_reader *reader)

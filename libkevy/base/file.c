@@ -104,6 +104,26 @@ enum kevy_status kevy_file_replace(const char *directory, const char *name,
     return kevy_file_sync(directory, error);
 }
 
+enum kevy_status kevy_file_overwrite(const char *path, struct kevy_bytes content, mode_t mode,
+                                     struct kevy_error *error)
+{
+    enum kevy_status status = KEVY_OK;
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, mode);
+
+    if (fd < 0 || !kevy_file_write_at(fd, content, 0))
+        status = kevy_error_set(error, KEVY_IO, "cannot write %s: %m", path);
+    if (fd >= 0)
+        close(fd);
+    return status;
+}
+
+enum kevy_status kevy_file_remove(const char *path, struct kevy_error *error)
+{
+    if (unlink(path) != 0 && errno != ENOENT)
+        return kevy_error_set(error, KEVY_IO, "cannot remove %s: %m", path);
+    return KEVY_OK;
+}
+
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
 {
     (void)facts;

@@ -1,4 +1,4 @@
-/* File operations that storage needs in several places. */
+/* File operations that several places need. */
 #ifndef KEVY_BASE_FILE_H
 #define KEVY_BASE_FILE_H
 #include "base/bytes.h"
@@ -6,6 +6,7 @@
 
 #include <linux/limits.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 struct kevy_path {
     char text[PATH_MAX];
@@ -26,6 +27,9 @@ enum kevy_status kevy_file_sync(const char *path, struct kevy_error *error);
 
 enum kevy_status kevy_file_rename(const char *from, const char *to, struct kevy_error *error);
 
+/* Succeeds if there is none. */
+enum kevy_status kevy_file_remove(const char *path, struct kevy_error *error);
+
 /* Removes a file, or a folder with all in it, if there is one. Follows no link. */
 enum kevy_status kevy_file_remove_tree(const char *path, struct kevy_error *error);
 
@@ -41,6 +45,10 @@ enum kevy_status kevy_file_replace(const char *directory, const char *name,
  * cut. */
 enum kevy_status kevy_file_replace_via(const char *draft, const char *path,
                                        struct kevy_bytes content, struct kevy_error *error);
+
+/* Writes a small record over the last one, in place and with no sync. */
+enum kevy_status kevy_file_overwrite(const char *path, struct kevy_bytes content, mode_t mode,
+                                     struct kevy_error *error);
 
 /* Maps a whole file for reading. KEVY_NOT_FOUND if there is none. */
 enum kevy_status kevy_file_map(const char *path, struct kevy_bytes *content_out,

@@ -21,6 +21,7 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/hash.h \
 	%D%/heap.c \
 	%D%/heap.h \
+	%D%/hex.h \
 	%D%/limits.h \
 	%D%/machine.c \
 	%D%/machine.h \
@@ -43,4 +44,6 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/subsequence.c \
 	%D%/subsequence.h \
 	%D%/ties.c \
-	%D%/ties.h
+	%D%/ties.h \
+	%D%/utf8.c \
+	%D%/utf8.h

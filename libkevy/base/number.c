@@ -1,5 +1,8 @@
 #include "base/number.h"
 
+#include <errno.h>
+#include <stdlib.h>
+
 static bool parse_magnitude(struct kevy_bytes digits, uint64_t *magnitude_out)
 {
     uint64_t magnitude = 0;
@@ -29,6 +32,19 @@ bool kevy_parse_integer(struct kevy_bytes text, int64_t *number_out)
         return false;
     *number_out = (int64_t)(negative ? 0 - magnitude : magnitude);
     return true;
+}
+
+KEVY_RARE bool kevy_parse_unsigned_loosely(struct kevy_bytes text, uint64_t *number_out)
+{
+    char terminated[128];
+    char *end;
+
+    if (text.len == 0 || text.len >= sizeof terminated)
+        return false;
+    *kevy_bytes_copy(terminated, text) = '\0';
+    errno = 0;
+    *number_out = strtoull(terminated, &end, 10);
+    return errno == 0 && end == terminated + text.len;
 }
 
 static size_t count_digits(uint64_t number)

@@ -26,9 +26,6 @@ static inline enum kevy_status kevy_open_first_as(struct kevy_call *call, enum k
 }
 
 /* An internal command may take a flat struct as an argument, and checks that it has its size. */
-#define KEVY_BYTES_OF_STRUCT(object) \
-    ((struct kevy_bytes){ (const char *)&(object), sizeof(object) })
-
 static inline enum kevy_status kevy_struct_of(struct kevy_bytes argument, void *object, size_t size)
 {
     if (argument.len != size)

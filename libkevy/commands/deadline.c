@@ -71,11 +71,7 @@ static unsigned condition_of(struct kevy_bytes word)
 {
     static const char *const names[] = { "NX", "XX", "GT", "LT" };
 
-    for (unsigned bit = 0; bit < KEVY_COUNT_OF(names); bit++) {
-        if (kevy_bytes_is(word, names[bit]))
-            return 1U << bit;
-    }
-    return 0;
+    return kevy_keyword_bit(word, names, KEVY_COUNT_OF(names));
 }
 
 /* Line ends in an error become blanks, which it should not end with. */

@@ -1,7 +1,5 @@
 #include "commands/describe.h"
 
-#include <ctype.h>
-
 #include "base/glob.h"
 #include "commands/access/needs.h"
 #include "commands/call.h"
@@ -174,7 +172,7 @@ static void reply_usage(struct kevy_buffer *out, const char *name, const char *a
 {
     kevy_buffer_append(out, KEVY_BYTES("+"));
     for (; *name != '\0'; name++)
-        kevy_buffer_printf(out, "%c", toupper((unsigned char)*name));
+        kevy_buffer_printf(out, "%c", kevy_ascii_upper((uint8_t)*name));
     if (arguments != NULL && arguments[0] != '\0')
         kevy_buffer_printf(out, " %s", arguments);
     kevy_buffer_append(out, KEVY_BYTES("\r\n"));

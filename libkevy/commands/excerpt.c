@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/codec.h"
+#include "base/hex.h"
 
 enum { WORDS_MAX = 32, WORD_BYTES_MAX = 128, REMARK_BYTES_MAX = 64 };
 
@@ -73,12 +74,12 @@ static void put_escaped(struct kevy_buffer *out, unsigned char byte)
         ['\\'] = '\\', ['"'] = '"',  ['\n'] = 'n', ['\r'] = 'r',
         ['\t'] = 't',  ['\a'] = 'a', ['\b'] = 'b',
     };
-    static const char digits[] = "0123456789abcdef";
 
     if (byte < sizeof letters && letters[byte] != '\0')
         kevy_buffer_put(out, (char[]){ '\\', letters[byte] }, 2);
     else if (byte < ' ' || byte > '~')
-        kevy_buffer_put(out, (char[]){ '\\', 'x', digits[byte >> 4], digits[byte & 15] }, 4);
+        kevy_buffer_put(
+            out, (char[]){ '\\', 'x', KEVY_HEX_DIGITS[byte >> 4], KEVY_HEX_DIGITS[byte & 15] }, 4);
     else
         kevy_buffer_put(out, &byte, 1);
 }

@@ -1,11 +1,13 @@
 #include "commands/floats.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#include "base/blanks.h"
+#include "base/double.h"
 
 enum { DECIMALS = 17 };
 
@@ -29,7 +31,7 @@ enum kevy_status kevy_float_of(struct kevy_bytes text, long double *number_out)
     char terminated[KEVY_FLOAT_TEXT_MAX];
     char *end;
 
-    if (text.len == 0 || text.len >= sizeof terminated || isspace((unsigned char)text.data[0]))
+    if (text.len == 0 || text.len >= sizeof terminated || kevy_is_blank(text.data[0]))
         return KEVY_NOT_FLOAT;
     *kevy_bytes_copy(terminated, text) = '\0';
     *number_out = parse_plainly(terminated, &end);

@@ -1,6 +1,5 @@
 #include "commands/registry.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -188,17 +187,11 @@ const struct kevy_registered *kevy_registry_at(const struct kevy_registry *regis
 const struct kevy_registered *kevy_registry_find(const struct kevy_registry *registry,
                                                  struct kevy_bytes name)
 {
-    const char *bar = name.len > 0 ? memchr(name.data, '|', name.len) : NULL;
+    struct kevy_bytes first;
+    bool has_bar = kevy_bytes_cut(&name, '|', &first);
+    const struct kevy_registered *found = look_up(registry, NO_PARENT, first);
 
-    if (bar == NULL)
-        return look_up(registry, NO_PARENT, name);
-
-    struct kevy_bytes parent_name = { name.data, (size_t)(bar - name.data) };
-    const struct kevy_registered *parent = look_up(registry, NO_PARENT, parent_name);
-
-    if (parent == NULL)
-        return NULL;
-    return look_up(registry, parent->id, kevy_bytes_after(name, parent_name.len + 1));
+    return has_bar && found != NULL ? look_up(registry, found->id, name) : found;
 }
 
 const struct kevy_registered *kevy_registry_match(const struct kevy_registry *registry,
@@ -233,7 +226,7 @@ static void refuse_subcommand(const struct kevy_bytes *argv, struct kevy_reply *
     char parent[QUOTED_BYTES] = "";
 
     for (size_t i = 0; i < argv[0].len && i < sizeof parent - 1; i++)
-        parent[i] = (char)toupper((unsigned char)argv[0].data[i]);
+        parent[i] = (char)kevy_ascii_upper((uint8_t)argv[0].data[i]);
     kevy_reply_error(reply, "ERR unknown subcommand '%.*s'. Try %s HELP.", quoted_len(argv[1], 0),
                      argv[1].data, parent);
 }

@@ -1,27 +1,18 @@
 #include "commands/scan.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 #include "base/glob.h"
 #include "commands/arguments.h"
 #include "commands/type_name.h"
 
-enum { DEFAULT_COUNT = 10 };
+enum { DEFAULT_COUNT = 10, CURSOR_TEXT_MAX = 63 };
 
 static bool parse_cursor(struct kevy_bytes text, uint64_t *cursor_out)
 {
-    char terminated[64];
     int64_t as_signed;
-    char *end;
 
-    if (text.len == 0 || text.len >= sizeof terminated ||
-        (kevy_parse_integer(text, &as_signed) && as_signed < 0))
+    if (text.len > CURSOR_TEXT_MAX || (kevy_parse_integer(text, &as_signed) && as_signed < 0))
         return false;
-    *kevy_bytes_copy(terminated, text) = '\0';
-    errno = 0;
-    *cursor_out = strtoull(terminated, &end, 10);
-    return errno == 0 && end == terminated + text.len;
+    return kevy_parse_unsigned_loosely(text, cursor_out);
 }
 
 enum kevy_status kevy_scan_parse_cursor(struct kevy_call *call, struct kevy_bytes text,
@@ -104,9 +95,7 @@ void kevy_scan_page_reply(struct kevy_scan_page *page, uint64_t next_cursor,
     kevy_reply_array(reply, 2);
     kevy_reply_text(reply, digits);
     kevy_reply_array(reply, page->count);
-    kevy_buffer_append(reply->out, kevy_buffer_bytes(&page->elements));
-    reply->out->failed |= page->elements.failed;
-    kevy_buffer_free(&page->elements);
+    kevy_buffer_absorb(reply->out, &page->elements);
 }
 
 struct member_scan {

@@ -5,11 +5,7 @@ static unsigned plain_option_of(struct kevy_bytes word)
     static const char *const names[] = { "NX",      "XX",      "IFEQ", "GET",
                                          "KEEPTTL", "PERSIST", "FNX",  "FXX" };
 
-    for (unsigned bit = 0; bit < KEVY_COUNT_OF(names); bit++) {
-        if (kevy_bytes_is(word, names[bit]))
-            return 1U << bit;
-    }
-    return 0;
+    return kevy_keyword_bit(word, names, KEVY_COUNT_OF(names));
 }
 
 /* Any option but IFEQ may be repeated. */

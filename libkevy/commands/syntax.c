@@ -147,7 +147,7 @@ static void reply_name(struct kevy_reply *reply, struct kevy_bytes text)
     char *room = kevy_reply_bulk_room(reply, len);
 
     for (size_t i = 0; room != NULL && i < len; i++)
-        room[i] = (char)tolower((unsigned char)text.data[i]);
+        room[i] = (char)kevy_ascii_lower((uint8_t)text.data[i]);
 }
 
 static bool is_key(const struct argument *argument)

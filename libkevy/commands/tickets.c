@@ -35,9 +35,9 @@ static enum kevy_status deliver(const struct kevy_call *call, size_t number,
 
 struct kevy_bytes kevy_errands_next_reply(struct kevy_reader *replies)
 {
-    uint64_t len = 0;
+    uint64_t len;
 
-    kevy_bytes_copy((char *)&len, kevy_read_bytes(replies, sizeof len));
+    kevy_read_struct(replies, &len, sizeof len);
     return kevy_read_bytes(replies, len);
 }
 

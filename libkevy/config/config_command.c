@@ -72,9 +72,7 @@ static void reply_value(const struct kevy_settings *settings, const struct kevy_
     struct kevy_buffer value = { 0 };
 
     kevy_setting_show(settings, parameter, &value);
-    kevy_reply_bulk(reply, kevy_buffer_bytes(&value));
-    reply->out->failed |= value.failed;
-    kevy_buffer_free(&value);
+    kevy_reply_bulk_and_free(reply, &value);
 }
 
 void kevy_config_get(const struct kevy_settings *settings, const struct kevy_bytes *patterns,
@@ -91,9 +89,7 @@ void kevy_config_get(const struct kevy_settings *settings, const struct kevy_byt
         }
     }
     kevy_reply_map(reply, pair_count);
-    kevy_buffer_append(reply->out, kevy_buffer_bytes(&pairs));
-    reply->out->failed |= pairs.failed;
-    kevy_buffer_free(&pairs);
+    kevy_buffer_absorb(reply->out, &pairs);
 }
 
 static bool refuse(struct kevy_bytes name, const char *reason, struct kevy_reply *reply)

@@ -22,6 +22,4 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/toml_lexer.c \
 	%D%/toml_lexer.h \
 	%D%/tunings.c \
-	%D%/tunings.h \
-	%D%/utf8.c \
-	%D%/utf8.h
+	%D%/tunings.h

@@ -4,10 +4,10 @@ static char spell(char letter, enum kevy_name_style style)
 {
     if (letter == '-' || letter == '_')
         return style == KEVY_AS_FLAG ? '-' : '_';
-    if (style == KEVY_AS_FLAG && letter >= 'A' && letter <= 'Z')
-        return (char)(letter - 'A' + 'a');
-    if (style == KEVY_AS_VARIABLE && letter >= 'a' && letter <= 'z')
-        return (char)(letter - 'a' + 'A');
+    if (style == KEVY_AS_FLAG)
+        return (char)kevy_ascii_lower((uint8_t)letter);
+    if (style == KEVY_AS_VARIABLE)
+        return (char)kevy_ascii_upper((uint8_t)letter);
     return letter;
 }
 

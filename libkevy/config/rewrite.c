@@ -126,9 +126,7 @@ static enum kevy_status edit_one(const struct kevy_settings *settings,
     kevy_buffer_printf(&edit.text, "%s", edit.closing);
     kevy_buffer_append(&edit.text, kevy_bytes_after(edit.file, edit.end));
     text->len = edit.start;
-    kevy_buffer_append(text, kevy_buffer_bytes(&edit.text));
-    text->failed |= edit.text.failed;
-    kevy_buffer_free(&edit.text);
+    kevy_buffer_absorb(text, &edit.text);
     return text->failed ? kevy_error_no_memory(error) : KEVY_OK;
 }
 

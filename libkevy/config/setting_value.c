@@ -60,11 +60,9 @@ static const char *name_of(const struct kevy_choice *choice, int value)
 static bool parse_amount(struct kevy_bytes text, const struct kevy_choice *scale,
                          int64_t *amount_out)
 {
-    struct kevy_bytes digits = { text.data, 0 };
+    struct kevy_bytes digits = kevy_leading_digits(text);
     int unit;
 
-    while (digits.len < text.len && text.data[digits.len] >= '0' && text.data[digits.len] <= '9')
-        digits.len++;
     text = kevy_bytes_after(text, digits.len);
     if (text.len > 1 && text.data[0] == ' ')
         text = kevy_bytes_after(text, 1);
@@ -306,7 +304,7 @@ enum kevy_status kevy_setting_set_from(struct kevy_settings *settings,
                                        const char *place, struct kevy_error *error)
 {
     enum kevy_status status = kevy_setting_set(settings, setting, text);
-    struct kevy_wording wanted = kevy_setting_describe(setting);
+    struct kevy_description wanted = kevy_setting_describe(setting);
     struct kevy_nearest nearest = { .given = text };
 
     if (status == KEVY_OK)
@@ -391,9 +389,9 @@ void kevy_setting_copy(const struct kevy_setting *setting, struct kevy_settings 
     memcpy((char *)to + setting->offset, (const char *)from + setting->offset, setting->size);
 }
 
-__attribute__((format(printf, 1, 2))) static struct kevy_wording phrase(const char *format, ...)
+__attribute__((format(printf, 1, 2))) static struct kevy_description phrase(const char *format, ...)
 {
-    struct kevy_wording words;
+    struct kevy_description words;
     va_list arguments;
 
     va_start(arguments, format);
@@ -402,7 +400,7 @@ __attribute__((format(printf, 1, 2))) static struct kevy_wording phrase(const ch
     return words;
 }
 
-static struct kevy_wording describe_size(int64_t bytes)
+static struct kevy_description describe_size(int64_t bytes)
 {
     const struct kevy_choice *unit = largest_unit(units, bytes);
 
@@ -411,17 +409,17 @@ static struct kevy_wording describe_size(int64_t bytes)
     return phrase("%" PRId64 "%s", bytes / unit->value, unit->name);
 }
 
-struct kevy_wording kevy_setting_list_choices(const struct kevy_setting *setting,
-                                              const char *separator)
+struct kevy_description kevy_setting_list_choices(const struct kevy_setting *setting,
+                                                  const char *separator)
 {
-    struct kevy_wording list = phrase("%s", setting->choices->name);
+    struct kevy_description list = phrase("%s", setting->choices->name);
 
     for (const struct kevy_choice *choice = setting->choices + 1; choice->name != NULL; choice++)
         list = phrase("%s%s%s", list.text, separator, choice->name);
     return list;
 }
 
-struct kevy_wording kevy_setting_describe(const struct kevy_setting *setting)
+struct kevy_description kevy_setting_describe(const struct kevy_setting *setting)
 {
     switch (setting->kind) {
     case KEVY_SETTING_BOOLEAN:

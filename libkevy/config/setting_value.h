@@ -23,11 +23,11 @@ void kevy_setting_copy(const struct kevy_setting *setting, struct kevy_settings 
                        const struct kevy_settings *from);
 
 /* What the setting takes, in words: "an integer from 1 to 16". */
-struct kevy_wording {
+struct kevy_description {
     char text[256];
 };
-struct kevy_wording kevy_setting_describe(const struct kevy_setting *setting);
+struct kevy_description kevy_setting_describe(const struct kevy_setting *setting);
 
-struct kevy_wording kevy_setting_list_choices(const struct kevy_setting *setting,
-                                              const char *separator);
+struct kevy_description kevy_setting_list_choices(const struct kevy_setting *setting,
+                                                  const char *separator);
 #endif

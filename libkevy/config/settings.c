@@ -214,9 +214,9 @@ enum kevy_pause kevy_orders_pause(const struct kevy_orders *orders)
     return now_ms < orders->writes_paused_until_ms ? KEVY_PAUSE_WRITES : KEVY_NO_PAUSE;
 }
 
-static struct kevy_wording placeholder(const struct kevy_setting *setting)
+static struct kevy_description placeholder(const struct kevy_setting *setting)
 {
-    static const struct kevy_wording placeholders[] = {
+    static const struct kevy_description placeholders[] = {
         [KEVY_SETTING_BOOLEAN] = { "[true|false]" },
         [KEVY_SETTING_INTEGER] = { "N" },
         [KEVY_SETTING_SIZE] = { "SIZE" },

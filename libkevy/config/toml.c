@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/utf8.h"
 #include "config/toml_lexer.h"
 
 /* One allocation, which starts with the root. */
@@ -207,7 +208,7 @@ enum kevy_status kevy_toml_parse(const char *name, struct kevy_bytes text,
     if (parser.document == NULL)
         return kevy_error_no_memory(error);
     parser.lexer.strings = parser.document->strings;
-    kevy_lex_take(&parser.lexer, "\xef\xbb\xbf"); /* a byte order mark */
+    kevy_lex_take(&parser.lexer, KEVY_BYTE_ORDER_MARK);
     if (!kevy_lex_check_text(&parser.lexer) || !parse_lines(&parser)) {
         if (kevy_lex_take(&parser.lexer, "\xc2\xa0")) /* looks right, so no other fault helps */
             parser.lexer.fault = "a no-break space stands here; type a plain one";

@@ -1,6 +1,7 @@
 #include "config/toml_lexer.h"
 
-#include "config/utf8.h"
+#include "base/hex.h"
+#include "base/utf8.h"
 
 #define BARE_KEY_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
@@ -88,10 +89,9 @@ bool kevy_lex_check_text(struct kevy_lexer *lexer)
 
 static unsigned digit_value(char letter)
 {
-    if (letter >= '0' && letter <= '9')
-        return (unsigned)(letter - '0');
-    letter |= 'a' - 'A';
-    return letter >= 'a' && letter <= 'f' ? (unsigned)(letter - 'a' + 10) : NOT_A_DIGIT;
+    int value = kevy_hex_value(letter);
+
+    return value >= 0 ? (unsigned)value : NOT_A_DIGIT;
 }
 
 static bool scan_code_point(struct kevy_lexer *lexer, unsigned digits)

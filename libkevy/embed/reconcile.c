@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/arena.h"
+#include "base/ordering.h"
 #include "base/roster.h"
 #include "embed/decoder.h"
 #include "embed/session.h"
@@ -107,17 +108,12 @@ static void add_missing(struct job *job)
     end_findings(job, start);
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    return kevy_bytes_compare(*(const struct kevy_bytes *)left, *(const struct kevy_bytes *)right);
-}
-
 static struct kevy_strings decode_sorted(struct kevy_decoder *decoder)
 {
     struct kevy_strings keys = kevy_decode_strings(decoder);
 
     if (keys.count > 0)
-        qsort((void *)keys.items, keys.count, sizeof *keys.items, compare_keys);
+        qsort((void *)keys.items, keys.count, sizeof *keys.items, kevy_bytes_order);
     return keys;
 }
 

@@ -29,12 +29,12 @@ static enum kevy_status refuse_name(struct kevy_bytes name, struct kevy_error *e
 static enum kevy_status apply(struct kevy_settings *settings, struct kevy_bytes word,
                               struct kevy_error *error)
 {
-    const char *sign = memchr(word.data, '=', word.len);
+    struct kevy_bytes value = word;
+    struct kevy_bytes name;
 
-    if (sign == NULL)
+    if (!kevy_bytes_cut(&value, '=', &name))
         return kevy_error_set(error, KEVY_INVALID, "a setting is written name=value, not '%.*s'",
                               KEVY_SHOWN(word));
-    struct kevy_bytes name = { word.data, (size_t)(sign - word.data) };
     const struct kevy_setting *setting = kevy_setting_find(NULL, name);
 
     if (setting == NULL)
@@ -42,8 +42,8 @@ static enum kevy_status apply(struct kevy_settings *settings, struct kevy_bytes 
     if (!applies(setting))
         return kevy_error_set(error, KEVY_INVALID, "%s is a setting of the server alone",
                               kevy_setting_name(setting));
-    if (kevy_setting_set_from(settings, setting, kevy_bytes_after(word, name.len + 1),
-                              kevy_setting_name(setting), error) != KEVY_OK)
+    if (kevy_setting_set_from(settings, setting, value, kevy_setting_name(setting), error) !=
+        KEVY_OK)
         return KEVY_INVALID;
     return KEVY_OK;
 }

@@ -88,9 +88,9 @@ static void note_progress(struct tries *tries, struct kevy_reader reply)
 
 static void note_blocked(struct tries *tries, struct kevy_reader reply)
 {
-    struct kevy_blocked facts = { 0 };
+    struct kevy_blocked facts;
 
-    kevy_bytes_copy((char *)&facts, kevy_read_bytes(&reply, sizeof facts));
+    kevy_read_struct(&reply, &facts, sizeof facts);
     if (tries->try.since == 0) {
         tries->try.since = facts.since;
         if (facts.timeout_ms != 0)

@@ -40,9 +40,7 @@ static void refuse_offset(struct kevy_feed_page *page, const struct kevy_backlog
 static bool has_any_prefix(struct kevy_bytes key, struct kevy_reader prefixes)
 {
     while (kevy_reader_has_more(&prefixes)) {
-        struct kevy_bytes prefix = kevy_read_blob(&prefixes);
-
-        if (prefix.len <= key.len && memcmp(key.data, prefix.data, prefix.len) == 0)
+        if (kevy_bytes_start_with(key, kevy_read_blob(&prefixes)))
             return true;
     }
     return false;

@@ -29,9 +29,7 @@ static enum kevy_status folder_id_of(const struct kevy_home *home, uint64_t *id_
 
     if (statx(AT_FDCWD, home->path.text, 0, STATX_INO | STATX_BTIME, &facts) != 0)
         return kevy_error_set(error, KEVY_IO, "cannot examine %s: %m", home->path.text);
-    *id_out =
-        kevy_xxh3((struct kevy_bytes){ (const char *)&facts.stx_btime, sizeof facts.stx_btime },
-                  facts.stx_ino);
+    *id_out = kevy_xxh3(KEVY_BYTES_OF_STRUCT(facts.stx_btime), facts.stx_ino);
     return KEVY_OK;
 }
 
@@ -168,16 +166,8 @@ uint64_t kevy_seen_load(const struct kevy_home *home)
 enum kevy_status kevy_seen_save(const struct kevy_home *home, uint64_t log_offset,
                                 struct kevy_error *error)
 {
-    struct kevy_path path = path_of(home, SEEN_FILE);
-    struct kevy_bytes content = { (const char *)&log_offset, sizeof log_offset };
-    int fd = open(path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    enum kevy_status status = KEVY_OK;
-
-    if (fd < 0 || !kevy_file_write_at(fd, content, 0))
-        status = kevy_error_set(error, KEVY_IO, "cannot write %s: %m", path.text);
-    if (fd >= 0)
-        close(fd);
-    return status;
+    return kevy_file_overwrite(path_of(home, SEEN_FILE).text, KEVY_BYTES_OF_STRUCT(log_offset),
+                               0600, error);
 }
 
 enum kevy_status kevy_boot_id(uint64_t *id_out, struct kevy_error *error)

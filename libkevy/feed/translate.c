@@ -158,15 +158,14 @@ static enum kevy_status phrase_votes(struct kevy_translation *effect)
 {
     kevy_script_begin(effect->script, effect->name);
     while (kevy_reader_has_more(&effect->payload)) {
-        struct kevy_hll_vote vote = { 0 };
+        struct kevy_hll_vote vote;
 
-        kevy_bytes_copy((char *)&vote, kevy_read_bytes(&effect->payload, sizeof vote));
+        kevy_read_struct(&effect->payload, &vote, sizeof vote);
         if (vote.rank < 1 || vote.rank > KEVY_HLL_RANK_MAX)
             return KEVY_CORRUPT;
         uint64_t element = kevy_hll_element_for(vote);
 
-        kevy_script_word(effect->script,
-                         (struct kevy_bytes){ (const char *)&element, sizeof element });
+        kevy_script_word(effect->script, KEVY_BYTES_OF_STRUCT(element));
     }
     return KEVY_OK;
 }

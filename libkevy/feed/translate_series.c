@@ -101,7 +101,7 @@ static enum kevy_status rebuild_links(struct kevy_script *script, const struct k
     struct kevy_series_rule rule;
 
     for (size_t i = 0; i < kevy_series_rule_count(key); i++) {
-        KEVY_TRY(kevy_series_rule(key, i, &rule));
+        KEVY_TRY(kevy_series_rule_at(key, i, &rule));
         say_link(script, (struct kevy_link){ KEVY_SET_FILLED_RULE, rule.terms }, rule.target);
     }
     enum kevy_status status = kevy_series_source(key, &source);

@@ -2,18 +2,11 @@
 #include "feed/translate_parts.h"
 #include "keyspace/stream_layout.h"
 
-/* Zeroes the object if the reader fails. */
-static void read_item(struct kevy_reader *reader, void *object, size_t size)
-{
-    memset(object, 0, size);
-    kevy_bytes_copy(object, kevy_read_bytes(reader, size));
-}
-
 static enum kevy_status read_struct(struct kevy_translation *effect, void *object, size_t size)
 {
     struct kevy_reader blob = kevy_reader_of(kevy_read_blob(&effect->payload));
 
-    read_item(&blob, object, size);
+    kevy_read_struct(&blob, object, size);
     return blob.failed ? KEVY_CORRUPT : KEVY_OK;
 }
 
@@ -53,7 +46,7 @@ enum kevy_status kevy_phrase_ids(struct kevy_translation *effect)
     struct kevy_reader ids = kevy_reader_of(kevy_read_blob(&effect->payload));
 
     while (kevy_reader_has_more(&ids)) {
-        read_item(&ids, &id, sizeof id);
+        kevy_read_struct(&ids, &id, sizeof id);
         kevy_script_id(effect->script, id);
     }
     return ids.failed ? KEVY_CORRUPT : KEVY_OK;
@@ -137,13 +130,13 @@ static uint64_t add_alike(struct kevy_script *script, struct kevy_reader *delive
     struct kevy_reader ahead = *deliveries;
     struct kevy_delivery delivery;
 
-    read_item(&ahead, &delivery, sizeof delivery);
+    kevy_read_struct(&ahead, &delivery, sizeof delivery);
     uint64_t count = delivery.count;
 
     do {
         *deliveries = ahead;
         kevy_script_id(script, delivery.id);
-        read_item(&ahead, &delivery, sizeof delivery);
+        kevy_read_struct(&ahead, &delivery, sizeof delivery);
     } while (!ahead.failed && delivery.count == count);
     return count;
 }

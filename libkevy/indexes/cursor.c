@@ -1,7 +1,7 @@
 #include "indexes/cursor.h"
 
 #include "base/hash.h"
-#include "indexes/hex.h"
+#include "base/hex.h"
 #include "indexes/refusal.h"
 
 static uint16_t checksum_of(struct kevy_bytes entry)
@@ -15,8 +15,7 @@ void kevy_reply_cursor(struct kevy_reply *reply, struct kevy_bytes entry)
     char *room = kevy_reply_bulk_room(reply, 2 * (entry.len + sizeof checksum));
 
     if (room != NULL)
-        kevy_write_hex(kevy_write_hex(room, entry),
-                       (struct kevy_bytes){ (char *)&checksum, sizeof checksum });
+        kevy_write_hex(kevy_write_hex(room, entry), KEVY_BYTES_OF_STRUCT(checksum));
 }
 
 enum kevy_status kevy_cursor_parse(struct kevy_bytes cursor, struct kevy_buffer *entry_out,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/ordering.h"
 #include "keyspace/db.h"
 #include "keyspace/keyspace.h"
 #include "keyspace/string.h"
@@ -181,14 +182,6 @@ static enum kevy_status gather(void *context, uint64_t place, struct kevy_key *k
     return gathering->stored.failed ? KEVY_NO_MEMORY : KEVY_OK;
 }
 
-static int by_serial(const void *left, const void *right)
-{
-    uint64_t left_serial = ((const struct stored *)left)->serial;
-    uint64_t right_serial = ((const struct stored *)right)->serial;
-
-    return (left_serial > right_serial) - (left_serial < right_serial);
-}
-
 static enum kevy_status restore(struct kevy_catalog *catalog, const struct stored *stored)
 {
     struct kevy_reader reader = kevy_reader_of(stored->words);
@@ -225,7 +218,7 @@ static enum kevy_status restore_gathered(struct kevy_catalog *catalog, struct ga
     size_t count = KEVY_ITEM_COUNT(&gathering->stored, struct stored);
 
     if (count > 0)
-        qsort(stored, count, sizeof *stored, by_serial);
+        qsort(stored, count, sizeof *stored, kevy_number_order);
     catalog->is_serving = false;
     for (size_t i = 0; i < count && status == KEVY_OK; i++)
         status = restore(catalog, &stored[i]);

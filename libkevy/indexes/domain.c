@@ -124,7 +124,7 @@ static enum kevy_status set_listed(struct kevy_domain *domain, struct kevy_bytes
 {
     struct kevy_piece_pool *pool = &catalog_of(domain)->pool;
     uint64_t swapped = __builtin_bswap64((uint64_t)deadline_ms);
-    struct kevy_tree_record record = { { (const char *)&swapped, sizeof swapped },
+    struct kevy_tree_record record = { KEVY_BYTES_OF_STRUCT(swapped),
                                        kevy_bytes_after(key, domain->prefix_len) };
     struct kevy_tree_cursor cursor;
     struct kevy_bytes next;

@@ -34,7 +34,6 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/groups_merge.c \
 	%D%/handle.c \
 	%D%/handle.h \
-	%D%/hex.h \
 	%D%/index.c \
 	%D%/index.h \
 	%D%/inspector.h \

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "base/number.h"
+
 /* With more, a week's seconds would pass 64 bits, or the years those of a struct tm. */
 enum { OFFSET_DIGITS_MAX = 13, MONTH_DIGITS_MAX = 9 };
 
@@ -13,15 +15,6 @@ static const struct {
     { "s", 1, 0 },      { "m", 60, 0 }, { "h", 3600, 0 }, { "d", 86400, 0 },
     { "w", 604800, 0 }, { "mo", 0, 1 }, { "y", 0, 12 },
 };
-
-static size_t count_digits(struct kevy_bytes text)
-{
-    size_t count = 0;
-
-    while (count < text.len && text.data[count] >= '0' && text.data[count] <= '9')
-        count++;
-    return count;
-}
 
 static int64_t number_of(const char *digits, size_t count)
 {
@@ -52,7 +45,7 @@ static int64_t add_months(int64_t seconds, int64_t months)
 
 static bool parse_offset(struct kevy_bytes text, int64_t *seconds)
 {
-    size_t digit_count = count_digits(kevy_bytes_after(text, 1));
+    size_t digit_count = kevy_leading_digits(kevy_bytes_after(text, 1)).len;
 
     if ((text.data[0] != '+' && text.data[0] != '-') || digit_count == 0 ||
         digit_count > OFFSET_DIGITS_MAX)
@@ -72,7 +65,8 @@ static bool parse_offset(struct kevy_bytes text, int64_t *seconds)
 static bool has_form(struct kevy_bytes text, const char *form)
 {
     for (size_t i = 0; i < text.len && form[i] != '\0'; i++) {
-        if (form[i] == '9' ? count_digits(kevy_bytes_after(text, i)) == 0 : text.data[i] != form[i])
+        if (form[i] == '9' ? kevy_leading_digits(kevy_bytes_after(text, i)).len == 0
+                           : text.data[i] != form[i])
             return false;
     }
     return text.len == strlen(form);

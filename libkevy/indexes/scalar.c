@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/blanks.h"
 #include "base/double.h"
 #include "base/number.h"
 #include "values/scored.h"
@@ -34,20 +35,6 @@ double kevy_scalar_float(struct kevy_scalar scalar)
     return kevy_score_of_number(scalar.ordinal);
 }
 
-static bool is_blank(char byte)
-{
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
-static struct kevy_bytes trimmed(struct kevy_bytes text)
-{
-    while (text.len > 0 && is_blank(text.data[0]))
-        text = kevy_bytes_after(text, 1);
-    while (text.len > 0 && is_blank(text.data[text.len - 1]))
-        text.len--;
-    return text;
-}
-
 /* Unlike Redis's integers, these may have a plus sign and leading zeros. */
 static bool parse_integer(struct kevy_bytes text, struct kevy_scalar *scalar_out)
 {
@@ -75,8 +62,8 @@ bool kevy_scalar_parse(enum kevy_scalar_type type, struct kevy_bytes text,
     if (type == KEVY_STR || text.data == NULL)
         return text.data != NULL;
     if (type == KEVY_I64)
-        return parse_integer(trimmed(text), scalar_out);
-    if (!kevy_parse_double(trimmed(text), &number))
+        return parse_integer(kevy_trimmed(text), scalar_out);
+    if (!kevy_parse_double(kevy_trimmed(text), &number))
         return false;
     *scalar_out = kevy_scalar_of_float(number);
     return true;

@@ -5,7 +5,7 @@
 
 static uint64_t join(uint64_t first, uint64_t second)
 {
-    return kevy_xxh3((struct kevy_bytes){ (const char *)&second, sizeof second }, first);
+    return kevy_xxh3(KEVY_BYTES_OF_STRUCT(second), first);
 }
 
 /* A container is the sum of its children, each joined with its name or its index. */

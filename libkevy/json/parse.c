@@ -1,6 +1,6 @@
 #include "json/parse.h"
 
-#include "config/utf8.h"
+#include "base/utf8.h"
 #include "json/members.h"
 #include "json/quoting.h"
 
@@ -25,15 +25,12 @@ __attribute__((cold)) static enum kevy_status refuse(const struct parser *parser
 /* Zero at the end. */
 static inline char peek(const struct parser *parser)
 {
-    return (char)(kevy_reader_has_more(&parser->text) ? *parser->text.at : 0);
+    return kevy_reader_peek(&parser->text);
 }
 
 static inline bool accept(struct parser *parser, char wanted)
 {
-    bool is_next = peek(parser) == wanted;
-
-    parser->text.at += is_next;
-    return is_next;
+    return kevy_reader_accept(&parser->text, wanted);
 }
 
 static inline void skip_blanks(struct parser *parser)

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/codec.h"
-#include "config/utf8.h"
+#include "base/utf8.h"
 #include "json/quoting.h"
 
 #define ONLY_ONE ", since a path must lead to one value"
@@ -21,15 +21,12 @@ struct parser {
 
 static char peek(const struct parser *parser)
 {
-    return (char)(kevy_reader_has_more(&parser->text) ? *parser->text.at : 0);
+    return kevy_reader_peek(&parser->text);
 }
 
 static bool accept(struct parser *parser, char wanted)
 {
-    bool is_next = peek(parser) == wanted;
-
-    parser->text.at += is_next;
-    return is_next;
+    return kevy_reader_accept(&parser->text, wanted);
 }
 
 static void skip_blanks(struct parser *parser)

@@ -2,7 +2,8 @@
 
 #include <ctype.h>
 
-#include "config/utf8.h"
+#include "base/hex.h"
+#include "base/utf8.h"
 #include "json/node.h"
 
 #define EACH_BYTE ((uint64_t)0x0101010101010101)
@@ -44,15 +45,11 @@ size_t kevy_json_plain_len(struct kevy_bytes text)
 
 static bool take_hex(struct kevy_reader *written, uint32_t *code_out)
 {
-    *code_out = 0;
-    for (int i = 0; i < 4; i++) {
-        uint8_t digit = kevy_read_byte(written);
+    struct kevy_bytes digits = kevy_read_bytes(written, 4);
+    int code = digits.len > 0 ? kevy_hex_number(digits.data, digits.len) : -1;
 
-        if (!isxdigit(digit))
-            return false;
-        *code_out = *code_out << 4 | (uint32_t)(isdigit(digit) ? digit - '0' : (digit & 7) + 9);
-    }
-    return true;
+    *code_out = (uint32_t)code;
+    return code >= 0;
 }
 
 /* From behind "\u". A character past 16 bits is written as two halves. */

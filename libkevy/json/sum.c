@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/codec.h"
+#include "base/number.h"
 
 /* Any greater exponent is as good as this one, which cannot overflow. */
 #define HUGE_EXPONENT ((int64_t)1 << 40)
@@ -40,11 +41,7 @@ static bool accept(struct kevy_reader *text, const char *marks)
 
 static struct kevy_bytes take_digits(struct kevy_reader *text)
 {
-    size_t len = 0;
-
-    while (text->at + len < text->end && isdigit((uint8_t)text->at[len]))
-        len++;
-    return kevy_read_bytes(text, len);
+    return kevy_read_bytes(text, kevy_leading_digits(kevy_reader_rest(text)).len);
 }
 
 static int64_t take_exponent(struct kevy_reader *text)

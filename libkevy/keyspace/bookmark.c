@@ -23,8 +23,7 @@ enum kevy_status kevy_bookmark_store(struct kevy_keyspace *keyspace, struct kevy
 
     keyspace->bookmark = bookmark;
     KEVY_TRY(open_key(keyspace, &key));
-    return kevy_string_set(&key, (struct kevy_bytes){ (const char *)&bookmark, sizeof bookmark },
-                           KEVY_NO_DEADLINE);
+    return kevy_string_set(&key, KEVY_BYTES_OF_STRUCT(bookmark), KEVY_NO_DEADLINE);
 }
 
 enum kevy_status kevy_bookmark_break(struct kevy_keyspace *keyspace)

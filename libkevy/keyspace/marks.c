@@ -260,7 +260,7 @@ static enum kevy_status revert_place(struct kevy_piece_pool *pool, void *db,
     struct kevy_key key;
 
     (void)pool;
-    kevy_bytes_copy((char *)&noted, kevy_read_bytes(&note, sizeof noted));
+    kevy_read_struct(&note, &noted, sizeof noted);
     KEVY_TRY(kevy_key_outline(db, kevy_reader_rest(&note), &key));
     if (noted.state == VACANT) {
         kevy_marks_remove(&key, noted.waiter.id);

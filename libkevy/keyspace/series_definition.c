@@ -85,8 +85,8 @@ enum kevy_status kevy_rule_state_write(const struct kevy_key *key, size_t number
                         (struct kevy_bytes){ (const char *)state, sizeof *state }, KEVY_BYTES(""));
 }
 
-enum kevy_status kevy_series_rule(const struct kevy_key *key, size_t number,
-                                  struct kevy_series_rule *rule_out)
+enum kevy_status kevy_series_rule_at(const struct kevy_key *key, size_t number,
+                                     struct kevy_series_rule *rule_out)
 {
     struct kevy_rule_state state;
 
@@ -101,7 +101,7 @@ enum kevy_status kevy_series_find_rule(const struct kevy_key *key, struct kevy_b
     struct kevy_series_rule rule;
 
     for (*number_out = 0; *number_out < kevy_series_rule_count(key); ++*number_out) {
-        KEVY_TRY(kevy_series_rule(key, *number_out, &rule));
+        KEVY_TRY(kevy_series_rule_at(key, *number_out, &rule));
         if (kevy_bytes_equal(rule.target, target))
             return KEVY_OK;
     }
@@ -119,7 +119,7 @@ static enum kevy_status tie_all(const struct kevy_key *key)
     struct kevy_bytes source;
 
     for (size_t i = 0; i < kevy_series_rule_count(key); i++) {
-        KEVY_TRY(kevy_series_rule(key, i, &rule));
+        KEVY_TRY(kevy_series_rule_at(key, i, &rule));
         tie(key, rule.target);
     }
     enum kevy_status status = kevy_series_source(key, &source);

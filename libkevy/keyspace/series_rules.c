@@ -59,7 +59,7 @@ static enum kevy_status consign(const struct kevy_key *key, size_t number,
 {
     struct kevy_series_rule rule;
 
-    KEVY_TRY(kevy_series_rule(key, number, &rule));
+    KEVY_TRY(kevy_series_rule_at(key, number, &rule));
     kevy_put_blob(deliveries, rule.target);
     kevy_put_varint(deliveries, sizeof erased + points.len);
     kevy_buffer_put(deliveries, &erased, sizeof erased);
@@ -76,8 +76,7 @@ static enum kevy_status close_bucket(const struct kevy_key *key, size_t number,
     *state = (struct kevy_rule_state){ state->terms, .before = kevy_series_last(key) };
     if (deliveries == NULL || !kevy_point_exists(point))
         return KEVY_OK;
-    return consign(key, number, NO_PERIOD,
-                   (struct kevy_bytes){ (const char *)&point, sizeof point }, deliveries);
+    return consign(key, number, NO_PERIOD, KEVY_BYTES_OF_STRUCT(point), deliveries);
 }
 
 KEVY_RARE enum kevy_status kevy_rules_foresee(const struct kevy_key *key, struct kevy_point point,

@@ -44,8 +44,8 @@ enum kevy_status kevy_series_link(struct kevy_key *key, struct kevy_link link,
 enum kevy_status kevy_series_source(const struct kevy_key *key, struct kevy_bytes *source_out);
 
 size_t kevy_series_rule_count(const struct kevy_key *key);
-enum kevy_status kevy_series_rule(const struct kevy_key *key, size_t number,
-                                  struct kevy_series_rule *rule_out);
+enum kevy_status kevy_series_rule_at(const struct kevy_key *key, size_t number,
+                                     struct kevy_series_rule *rule_out);
 enum kevy_status kevy_series_find_rule(const struct kevy_key *key, struct kevy_bytes target,
                                        size_t *number_out);
 

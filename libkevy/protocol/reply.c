@@ -80,6 +80,14 @@ enum kevy_status kevy_reply_bulk(struct kevy_reply *reply, struct kevy_bytes byt
     return KEVY_OK;
 }
 
+enum kevy_status kevy_reply_bulk_and_free(struct kevy_reply *reply, struct kevy_buffer *buffer)
+{
+    kevy_reply_bulk(reply, kevy_buffer_bytes(buffer));
+    reply->out->failed |= buffer->failed;
+    kevy_buffer_free(buffer);
+    return KEVY_OK;
+}
+
 enum kevy_status kevy_reply_double_text(struct kevy_reply *reply, struct kevy_bytes text)
 {
     if (!reply->resp3)
@@ -176,6 +184,17 @@ enum kevy_status kevy_reply_array_at(struct kevy_reply *reply, size_t mark, size
         memcpy(start, header, header_len);
     }
     return KEVY_OK;
+}
+
+size_t kevy_put_request(struct kevy_buffer *out, const struct kevy_bytes *argv, size_t argc)
+{
+    struct kevy_reply request = { .out = out };
+    size_t start = out->len;
+
+    kevy_reply_array(&request, argc);
+    for (size_t i = 0; i < argc; i++)
+        kevy_reply_bulk(&request, argv[i]);
+    return out->len - start;
 }
 
 enum kevy_status kevy_reply_error(struct kevy_reply *reply, const char *format, ...)

@@ -23,6 +23,9 @@ enum kevy_status kevy_reply_verbatim(struct kevy_reply *reply, struct kevy_bytes
 enum kevy_status kevy_reply_null(struct kevy_reply *reply);
 enum kevy_status kevy_reply_null_array(struct kevy_reply *reply);
 
+/* A buffer's content as a bulk. Takes over its failure. */
+enum kevy_status kevy_reply_bulk_and_free(struct kevy_reply *reply, struct kevy_buffer *buffer);
+
 /* A bulk of `len` bytes for the caller to fill in, or NULL. */
 char *kevy_reply_bulk_room(struct kevy_reply *reply, size_t len);
 
@@ -36,6 +39,9 @@ enum kevy_status kevy_reply_push(struct kevy_reply *reply, size_t count);
  * have the array's header put in front of them. */
 size_t kevy_reply_mark(const struct kevy_reply *reply);
 enum kevy_status kevy_reply_array_at(struct kevy_reply *reply, size_t mark, size_t count);
+
+/* A request has the form of a reply that is an array of bulks. Returns its length. */
+size_t kevy_put_request(struct kevy_buffer *out, const struct kevy_bytes *argv, size_t argc);
 
 /* The text starts with its code, such as "ERR". Line ends in it become blanks. */
 enum kevy_status kevy_reply_error(struct kevy_reply *reply, const char *format, ...)

@@ -1,13 +1,13 @@
 /* The words of an inline command. */
-#include <ctype.h>
-#include <stdlib.h>
 
+#include "base/blanks.h"
 #include "base/codec.h"
+#include "base/hex.h"
 #include "protocol/request.h"
 
 static bool next_is_blank(const struct kevy_reader *line)
 {
-    return kevy_reader_has_more(line) && isspace((unsigned char)*line->at);
+    return kevy_is_blank(kevy_reader_peek(line));
 }
 
 /* As in Redis, a vertical tab or a form feed is a blank only between words. */
@@ -25,13 +25,11 @@ static char read_escape(struct kevy_reader *line)
     char letter = (char)kevy_read_byte(line);
     struct kevy_bytes rest = kevy_reader_rest(line);
     const char *known = memchr(letters, letter, sizeof letters - 1);
+    int byte = letter == 'x' && rest.len >= 2 ? kevy_hex_number(rest.data, 2) : -1;
 
-    if (letter == 'x' && rest.len >= 2 && isxdigit((unsigned char)rest.data[0]) &&
-        isxdigit((unsigned char)rest.data[1])) {
-        char digits[] = { rest.data[0], rest.data[1], '\0' };
-
+    if (byte >= 0) {
         line->at += 2;
-        return (char)strtol(digits, NULL, 16);
+        return (char)byte;
     }
     if (known != NULL)
         return meanings[known - letters];
@@ -48,8 +46,8 @@ static char *read_quoted(struct kevy_reader *line, char quote, char *to)
             return to;
         if (letter == '\\' && quote == '"')
             letter = read_escape(line);
-        else if (letter == '\\' && kevy_reader_has_more(line) && *line->at == '\'')
-            letter = (char)kevy_read_byte(line);
+        else if (letter == '\\' && kevy_reader_accept(line, '\''))
+            letter = '\'';
         *to++ = letter;
     }
 }

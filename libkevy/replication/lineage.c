@@ -38,8 +38,8 @@ enum kevy_status kevy_lineage_write(const struct kevy_directory *directory,
     struct stored stored = { { .payload_bytes = sizeof *lineage }, *lineage };
 
     kevy_frame_seal((char *)&stored, stored.header, 0, KEVY_FORMAT_VERSION);
-    return kevy_file_replace(directory->path.text, LINEAGE_FILE,
-                             (struct kevy_bytes){ (const char *)&stored, sizeof stored }, error);
+    return kevy_file_replace(directory->path.text, LINEAGE_FILE, KEVY_BYTES_OF_STRUCT(stored),
+                             error);
 }
 
 enum kevy_status kevy_lineage_set_primary(struct kevy_lineage *lineage,

@@ -2,7 +2,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "config/utf8.h"
+#include "base/hex.h"
+#include "base/utf8.h"
 #include "scripts/json.h"
 #include "scripts/vm.h"
 
@@ -42,16 +43,7 @@ static void refuse_token(const struct decoder *decoder, int token)
 /* Of "\uXXXX", or -1. */
 static long code_unit_at(const char *text)
 {
-    char digits[5] = "";
-
-    if (text[0] != '\\' || text[1] != 'u')
-        return -1;
-    for (size_t i = 0; i < 4; i++) {
-        if (!isxdigit((unsigned char)text[2 + i]))
-            return -1;
-        digits[i] = text[2 + i];
-    }
-    return strtol(digits, NULL, 16);
+    return text[0] == '\\' && text[1] == 'u' ? kevy_hex_number(text + 2, 4) : -1;
 }
 
 static void take_unicode_escape(struct decoder *decoder)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -63,10 +62,8 @@ static enum kevy_status read_identity(struct kevy_directory *directory, struct k
     KEVY_TRY(kevy_file_map(path.text, &content, error));
     memcpy(&identity, content.data, kevy_min(content.len, sizeof identity));
     kevy_file_unmap(content);
-    if (memcmp(identity.magic, identity_magic, sizeof identity_magic) == 0 &&
-        identity.version > KEVY_FORMAT_VERSION)
-        return kevy_error_set(error, KEVY_CORRUPT, "%s has format %" PRIu64 ", which is too new",
-                              path.text, identity.version);
+    if (memcmp(identity.magic, identity_magic, sizeof identity_magic) == 0)
+        KEVY_TRY(kevy_format_check(identity.version, path.text, error));
     if (identity.checksum != checksum_of(&identity) || identity.shard_count - 1 >= KEVY_MAX_SHARDS)
         return kevy_error_set(error, KEVY_CORRUPT, "%s is damaged; restore it from a backup",
                               path.text);
@@ -88,8 +85,7 @@ static enum kevy_status write_unfinished_identity(struct kevy_directory *directo
     identity.history = directory->history;
     identity.checksum = checksum_of(&identity);
     return kevy_file_replace(directory->path.text, UNFINISHED_IDENTITY,
-                             (struct kevy_bytes){ (const char *)&identity, sizeof identity },
-                             error);
+                             KEVY_BYTES_OF_STRUCT(identity), error);
 }
 
 static enum kevy_status make_folder(const char *path, struct kevy_error *error)

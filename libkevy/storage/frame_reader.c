@@ -18,10 +18,8 @@ static enum kevy_status map_file(struct kevy_frame_reader *reader, size_t file,
     memcpy(&header, content.data, content.len >= sizeof header ? sizeof header : 0);
 
     /* Any other flaw in the header is harmless: the frames vouch for themselves. */
-    if (memcmp(header.magic, kevy_series_header.magic, sizeof header.magic) == 0 &&
-        header.version > KEVY_FORMAT_VERSION)
-        return kevy_error_set(error, KEVY_CORRUPT, "%s has format %" PRIu64 ", which is too new",
-                              path.text, header.version);
+    if (memcmp(header.magic, kevy_series_header.magic, sizeof header.magic) == 0)
+        return kevy_format_check(header.version, path.text, error);
     return KEVY_OK;
 }
 

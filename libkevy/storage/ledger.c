@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/ordering.h"
 #include "base/step.h"
 
 enum { RETRY_MS = 250, CHANGES_PER_TRANSACTION = 1024 };
@@ -88,20 +89,12 @@ static enum kevy_status sweep(struct kevy_ledger *ledger, enum kevy_shelf shelf,
     }
 }
 
-static int ascending(const void *left, const void *right)
-{
-    uint64_t first = *(const uint64_t *)left;
-    uint64_t second = *(const uint64_t *)right;
-
-    return (first > second) - (first < second);
-}
-
 static size_t sort_ids(struct kevy_buffer *ids)
 {
     size_t count = KEVY_ITEM_COUNT(ids, uint64_t);
 
     if (count > 1)
-        qsort(ids->data, count, sizeof(uint64_t), ascending);
+        qsort(ids->data, count, sizeof(uint64_t), kevy_number_order);
     return count;
 }
 
@@ -116,7 +109,7 @@ enum kevy_status kevy_ledger_sweep_runs(struct kevy_ledger *ledger, uint64_t unf
         for (size_t i = 0; i < space->run_count; i++)
             kept[count++] = space->runs[i].id;
     }
-    qsort(kept, count, sizeof *kept, ascending);
+    qsort(kept, count, sizeof *kept, kevy_number_order);
 
     /* The segments go last, since they keep a run's id from being taken again. */
     KEVY_TRY(sweep(ledger, KEVY_SHELF_TAGS, kept, count, UINT64_MAX));

@@ -98,7 +98,7 @@ static enum kevy_status start_file(struct kevy_log_writer *writer, struct kevy_e
 enum kevy_status kevy_log_write(struct kevy_log_writer *writer, struct kevy_bytes frames,
                                 struct kevy_error *error)
 {
-    struct kevy_bytes header = { (const char *)&kevy_series_header, sizeof kevy_series_header };
+    struct kevy_bytes header = KEVY_BYTES_OF_STRUCT(kevy_series_header);
 
     if (writer->fd < 0) {
         KEVY_TRY(start_file(writer, error));

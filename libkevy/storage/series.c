@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/ordering.h"
 #include "base/step.h"
 
 const struct kevy_series_header kevy_series_header = { "kevylog\n", KEVY_FORMAT_VERSION };
@@ -57,14 +58,6 @@ static bool add_members(DIR *folder, const char *series_name, struct kevy_buffer
     }
 }
 
-static int by_start(const void *left, const void *right)
-{
-    const struct kevy_series_file *first = left;
-    const struct kevy_series_file *second = right;
-
-    return (first->start > second->start) - (first->start < second->start);
-}
-
 enum kevy_status kevy_series_list(const struct kevy_home *home, const char *name,
                                   struct kevy_series *series_out, struct kevy_error *error)
 {
@@ -87,7 +80,7 @@ enum kevy_status kevy_series_list(const struct kevy_home *home, const char *name
     series_out->files = KEVY_ITEMS(&files, struct kevy_series_file);
     series_out->count = KEVY_ITEM_COUNT(&files, struct kevy_series_file);
     if (series_out->count > 1)
-        qsort(series_out->files, series_out->count, sizeof *series_out->files, by_start);
+        qsort(series_out->files, series_out->count, sizeof *series_out->files, kevy_number_order);
     return KEVY_OK;
 }
 
@@ -101,11 +94,7 @@ void kevy_series_free(struct kevy_series *series)
 static enum kevy_status remove_file(const struct kevy_series *series, uint64_t start,
                                     struct kevy_error *error)
 {
-    struct kevy_path path = kevy_series_path(series->home, series->name, start);
-
-    if (unlink(path.text) != 0)
-        return kevy_error_set(error, KEVY_IO, "cannot remove %s: %m", path.text);
-    return KEVY_OK;
+    return kevy_file_remove(kevy_series_path(series->home, series->name, start).text, error);
 }
 
 /* KEVY_ABORTED if it would have to wait, and is told not to. */

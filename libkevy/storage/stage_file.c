@@ -63,11 +63,7 @@ void kevy_stage_file_sync(const struct kevy_stage_file *file)
 
 enum kevy_status kevy_stage_file_remove(const struct kevy_home *home, struct kevy_error *error)
 {
-    struct kevy_path path = path_of(home);
-
-    if (unlink(path.text) != 0 && errno != ENOENT)
-        return kevy_error_set(error, KEVY_IO, "cannot remove %s: %m", path.text);
-    return KEVY_OK;
+    return kevy_file_remove(path_of(home).text, error);
 }
 
 enum kevy_status kevy_staged_read(const struct kevy_home *home, struct kevy_staged *staged_out,

@@ -2,7 +2,6 @@
 #include "storage/store.h"
 
 #include <endian.h>
-#include <inttypes.h>
 #include <zstd.h>
 
 #include "base/hash.h"
@@ -335,9 +334,7 @@ static enum kevy_status decode_manifest(struct kevy_store *store, struct kevy_by
 {
     *manifest = (struct kevy_manifest){ 0 };
     memcpy(manifest, content.data, kevy_min(content.len, sizeof *manifest));
-    if (manifest->version > KEVY_FORMAT_VERSION)
-        return kevy_error_set(error, KEVY_CORRUPT, "%s has format %" PRIu64 ", which is too new",
-                              store->path.text, manifest->version);
+    KEVY_TRY(kevy_format_check(manifest->version, store->path.text, error));
     bool is_valid = content.len == sizeof *manifest;
 
     for (int db = 0; db < KEVY_SPACES; db++)

@@ -13,7 +13,7 @@ void *kevy_name_map_find_hashed(const struct kevy_table *map, struct kevy_bytes 
 
 struct kevy_bytes kevy_name_map_add(struct kevy_table *map, struct kevy_bytes name, void *item)
 {
-    struct kevy_entry_parts parts = { .key = name, .value = { (const char *)&item, sizeof item } };
+    struct kevy_entry_parts parts = { .key = name, .value = KEVY_BYTES_OF_STRUCT(item) };
     struct kevy_entry *entry = kevy_entry_replace(map->heap, NULL, &parts);
     uint64_t hash = kevy_xxh3(name, map->seed);
     struct kevy_spot spot;

@@ -202,7 +202,7 @@ static struct kevy_bytes write_blobs(char *start, const struct kevy_bytes *blobs
 static struct kevy_entry *intern(struct kevy_table *shapes, struct kevy_bytes names, size_t count)
 {
     struct shape_facts facts = { .count = count };
-    struct kevy_entry_parts parts = { .key = names, .value = { (char *)&facts, sizeof facts } };
+    struct kevy_entry_parts parts = { .key = names, .value = KEVY_BYTES_OF_STRUCT(facts) };
     uint64_t hash = kevy_xxh3(names, shapes->seed);
     struct kevy_spot spot;
     struct kevy_entry *shape = kevy_table_find(shapes, hash, names, &spot);

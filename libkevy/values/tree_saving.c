@@ -43,8 +43,7 @@ static enum kevy_status read_leaf(const struct kevy_tree *tree, struct kevy_read
 
     *leaf_out = (struct kevy_branch){ .size = piece->label, .piece = (uint32_t)number };
     if (tree->is_sorted && tree->container.size > 0)
-        kevy_bytes_copy((char *)&leaf_out->outline,
-                        kevy_read_bytes(saved, sizeof leaf_out->outline));
+        kevy_read_struct(saved, &leaf_out->outline, sizeof leaf_out->outline);
     return saved->failed || piece->label == 0 || piece->label >= piece->size ? KEVY_CORRUPT
                                                                              : KEVY_OK;
 }

@@ -12,7 +12,7 @@ static bool names_first_argument(struct kevy_bytes rule, const struct kevy_reque
 
     return kevy_is_in_family(rule, name) && request->argc > 1 &&
            rule.len == name.len + 1 + request->argv[1].len &&
-           strncasecmp(rule.data + name.len + 1, request->argv[1].data, request->argv[1].len) == 0;
+           kevy_bytes_match_folded(request->argv[1], rule.data + name.len + 1);
 }
 
 static bool is_about(struct kevy_rule rule, const struct kevy_request *request)

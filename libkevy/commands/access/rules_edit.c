@@ -151,7 +151,7 @@ static const char *add_first_argument(struct kevy_draft_list *list, struct kevy_
         return fault;
     kevy_buffer_append(&lowered, name);
     for (size_t i = 0; i < lowered.len; i++)
-        lowered.data[i] += lowered.data[i] >= 'A' && lowered.data[i] <= 'Z' ? 'a' - 'A' : 0;
+        lowered.data[i] = (char)kevy_ascii_lower((uint8_t)lowered.data[i]);
     add_on_commands(list, (struct kevy_rule){ KEVY_RULE_ALLOWS, kevy_buffer_bytes(&lowered) });
     list->rules.failed |= lowered.failed;
     kevy_buffer_free(&lowered);
@@ -175,14 +175,11 @@ static const char *add_commands(struct kevy_draft_list *list, struct kevy_bytes 
 
 static const char *parse_dbs(struct kevy_bytes text, struct kevy_buffer *numbers)
 {
-    for (const char *comma = text.data; comma != NULL;) {
+    for (bool has_more = true; has_more;) {
+        struct kevy_bytes digits;
         int64_t number;
 
-        comma = memchr(text.data, ',', text.len);
-        struct kevy_bytes digits = { text.data,
-                                     comma != NULL ? (size_t)(comma - text.data) : text.len };
-
-        text = kevy_bytes_after(text, digits.len + (comma != NULL));
+        has_more = kevy_bytes_cut(&text, ',', &digits);
         while (digits.len > 1 && digits.data[0] == '0')
             digits = kevy_bytes_after(digits, 1);
         if (!kevy_parse_integer(digits, &number))

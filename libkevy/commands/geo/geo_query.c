@@ -187,16 +187,12 @@ static bool set_switch(struct kevy_bytes word, unsigned *options)
     static const char *const names[] = {
         "WITHDIST", "WITHHASH", "WITHCOORD", "ANY", "ASC", "DESC"
     };
+    unsigned bit = kevy_keyword_bit(word, names, KEVY_COUNT_OF(names));
 
-    for (size_t bit = 0; bit < KEVY_COUNT_OF(names); bit++) {
-        if (!kevy_bytes_is(word, names[bit]))
-            continue;
-        if ((1U << bit & KEVY_GEO_SORTED) != 0)
-            *options &= ~KEVY_GEO_SORTED;
-        *options |= 1U << bit;
-        return true;
-    }
-    return false;
+    if ((bit & KEVY_GEO_SORTED) != 0)
+        *options &= ~KEVY_GEO_SORTED;
+    *options |= bit;
+    return bit != 0;
 }
 
 static enum kevy_status parse_option(struct parser *parser)

@@ -33,10 +33,4 @@ enum kevy_status kevy_inspection_audit(struct kevy_inspection *inspection,
                                        const struct kevy_index *index, struct kevy_buffer *progress,
                                        struct kevy_findings *found);
 
-/* A struct from the front of a slice's state or an answer, or zeros if that is empty. */
-static inline void kevy_read_struct(struct kevy_reader *reader, void *object_out, size_t size)
-{
-    memset(object_out, 0, size);
-    kevy_bytes_copy(object_out, kevy_read_bytes(reader, size));
-}
 #endif

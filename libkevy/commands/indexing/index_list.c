@@ -148,8 +148,7 @@ static enum kevy_status list_slice(struct kevy_call *call, struct kevy_buffer *s
         kevy_reply_array_at(call->reply, call->reply_start, listing.reply_count);
     state->len = 0;
     kevy_buffer_put(state, &listing.place, sizeof listing.place);
-    kevy_buffer_append(state, kevy_buffer_bytes(&listing.progress));
-    kevy_buffer_free(&listing.progress);
+    kevy_buffer_absorb(state, &listing.progress);
     return status;
 }
 

@@ -135,8 +135,7 @@ enum kevy_status kevy_verify_slice(struct kevy_call *call, struct kevy_buffer *s
     state->len = 0;
     kevy_buffer_put(state, &job.place, sizeof job.place);
     kevy_buffer_put(state, totals_out, job.place.finished_count * sizeof *totals_out);
-    kevy_buffer_append(state, kevy_buffer_bytes(&job.progress));
-    kevy_buffer_free(&job.progress);
+    kevy_buffer_absorb(state, &job.progress);
     return status;
 }
 

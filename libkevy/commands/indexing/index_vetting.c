@@ -111,8 +111,7 @@ enum kevy_status kevy_vet_slice(struct kevy_call *call, struct kevy_buffer *stat
 
     state->len = 0;
     kevy_buffer_put(state, &vetting.place, sizeof vetting.place);
-    kevy_buffer_append(state, kevy_buffer_bytes(&vetting.progress));
-    kevy_buffer_free(&vetting.progress);
+    kevy_buffer_absorb(state, &vetting.progress);
     kevy_buffer_free(&vetting.repeat);
     return status;
 }

@@ -81,9 +81,7 @@ static void reply_window(struct kevy_reply *reply, const struct kevy_schema *sch
     }
     kevy_buffer_append(&text, schema->window_column);
     kevy_buffer_printf(&text, ":%" PRId64 ":%" PRId64, schema->window.span, schema->window.bucket);
-    kevy_reply_bulk(reply, kevy_buffer_bytes(&text));
-    reply->out->failed |= text.failed;
-    kevy_buffer_free(&text);
+    kevy_reply_bulk_and_free(reply, &text);
 }
 
 static void reply_listed(struct kevy_reply *reply, const struct kevy_declared_table *table)

@@ -27,9 +27,7 @@ static enum kevy_status cmd_spotcheck(struct kevy_call *call)
     enum kevy_status status =
         kevy_spotcheck_step(kevy_catalog_of(call->db), &table->schema, &check, &part);
 
-    kevy_reply_bulk(call->reply, kevy_buffer_bytes(&part));
-    call->reply->out->failed |= part.failed;
-    kevy_buffer_free(&part);
+    kevy_reply_bulk_and_free(call->reply, &part);
     return status;
 }
 
@@ -111,9 +109,7 @@ static enum kevy_status verify_slice(struct kevy_call *call, struct kevy_buffer 
 
     state->len = 0;
     kevy_buffer_put(state, &place, sizeof place);
-    kevy_buffer_append(state, kevy_buffer_bytes(&audit));
-    state->failed |= audit.failed;
-    kevy_buffer_free(&audit);
+    kevy_buffer_absorb(state, &audit);
     return status;
 }
 

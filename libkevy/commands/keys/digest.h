@@ -22,7 +22,7 @@ static inline uint64_t kevy_digest_chain(uint64_t before, struct kevy_bytes byte
 
 static inline uint64_t kevy_digest_number(uint64_t before, uint64_t number)
 {
-    return kevy_digest_chain(before, (struct kevy_bytes){ (const char *)&number, sizeof number });
+    return kevy_digest_chain(before, KEVY_BYTES_OF_STRUCT(number));
 }
 
 /* An element of a list, or a block of a string. */
@@ -64,7 +64,7 @@ static inline uint64_t kevy_digest_pending(struct kevy_bytes group, struct kevy_
 /* A series has a part for each point, and for each label as for a field. */
 static inline uint64_t kevy_digest_point(uint64_t index, struct kevy_point point)
 {
-    return kevy_digest_placed(index, (struct kevy_bytes){ (const char *)&point, sizeof point });
+    return kevy_digest_placed(index, KEVY_BYTES_OF_STRUCT(point));
 }
 
 /* And one more. */

@@ -68,7 +68,7 @@ static enum kevy_status outline(struct kevy_call *call, struct kevy_error *error
     KEVY_TRY(kevy_series_labels(&key, &labels));
     kevy_put_blob(out, labels);
     for (size_t i = 0; i < kevy_series_rule_count(&key); i++) {
-        KEVY_TRY(kevy_series_rule(&key, i, &rule));
+        KEVY_TRY(kevy_series_rule_at(&key, i, &rule));
         kevy_put_blob(out, KEVY_BYTES_OF_STRUCT(rule.terms));
         kevy_put_blob(out, rule.target);
     }
@@ -121,7 +121,7 @@ static void reply_rule(struct kevy_reply *reply, const struct kevy_series_rule *
     char capitals[sizeof "count"] = { 0 };
 
     for (size_t i = 0; name[i] != '\0' && i + 1 < sizeof capitals; i++)
-        capitals[i] = name[i] >= 'a' ? (char)(name[i] - 'a' + 'A') : name[i];
+        capitals[i] = (char)kevy_ascii_upper((uint8_t)name[i]);
     if (!reply->resp3)
         kevy_reply_array(reply, 4);
     kevy_reply_bulk(reply, rule->target);

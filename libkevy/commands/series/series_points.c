@@ -33,7 +33,7 @@ KEVY_RARE static enum kevy_status check_reach(const struct change *change, int64
     struct kevy_series_rule rule;
 
     for (size_t i = 0; i < kevy_series_rule_count(&change->key); i++) {
-        KEVY_TRY(kevy_series_rule(&change->key, i, &rule));
+        KEVY_TRY(kevy_series_rule_at(&change->key, i, &rule));
         unsigned shard = kevy_shard_of_key(rule.target, change->call->shard_count);
 
         if ((change->order.reachable_shards >> shard & 1) == 0 &&
@@ -150,7 +150,7 @@ static enum kevy_status check_buckets(const struct change *change, struct kevy_p
     if (status != KEVY_OK)
         return status == KEVY_NOT_FOUND ? KEVY_OK : status;
     for (size_t i = 0; i < kevy_series_rule_count(key); i++) {
-        KEVY_TRY(kevy_series_rule(key, i, &rule));
+        KEVY_TRY(kevy_series_rule_at(key, i, &rule));
         if (kevy_grid_stamp(kevy_grid_bucket(rule.terms.grid, period.from_ms), 0) <
             kevy_series_horizon_ms(key))
             return KEVY_SERIES_REFUSAL(change->words.error,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/double.h"
+#include "base/ordering.h"
 
 /* What can be judged only when all the clauses are in. */
 struct parser {
@@ -12,14 +13,6 @@ struct parser {
     const struct kevy_bytes *align; /* these two are NULL if they were not given */
     const struct kevy_bytes *stamp;
 };
-
-static int compare_times(const void *left, const void *right)
-{
-    int64_t left_ms = *(const int64_t *)left;
-    int64_t right_ms = *(const int64_t *)right;
-
-    return (left_ms > right_ms) - (left_ms < right_ms);
-}
 
 static bool is_no_integer(struct kevy_bytes word)
 {
@@ -37,7 +30,7 @@ static enum kevy_status parse_times(struct kevy_words *words, struct kevy_series
     for (size_t i = 0; i < list.count; i++)
         KEVY_TRY(kevy_time_parse(list.words[i], &range->times_ms[i], words->error));
     range->time_count = list.count;
-    qsort(range->times_ms, list.count, sizeof *range->times_ms, compare_times);
+    qsort(range->times_ms, list.count, sizeof *range->times_ms, kevy_number_order);
     return KEVY_OK;
 }
 
@@ -66,15 +59,13 @@ static enum kevy_status parse_aggregation(struct kevy_words *words, struct kevy_
 
     KEVY_TRY(kevy_words_take(words, &rest));
     for (range->aggregator_count = 0; range->aggregator_count < KEVY_MAX_AGGREGATORS;) {
-        const char *comma = memchr(rest.data, ',', rest.len);
-        struct kevy_bytes name = { rest.data,
-                                   comma != NULL ? (size_t)(comma - rest.data) : rest.len };
+        struct kevy_bytes name;
+        bool has_more = kevy_bytes_cut(&rest, ',', &name);
 
         KEVY_TRY(kevy_aggregator_parse(name, &range->aggregators[range->aggregator_count++],
                                        words->error));
-        if (comma == NULL)
+        if (!has_more)
             return kevy_duration_parse(words, &range->grid.duration_ms);
-        rest = kevy_bytes_after(rest, name.len + 1);
     }
     return KEVY_SERIES_REFUSAL(words->error, "AGGREGATION takes at most %d aggregators",
                                KEVY_MAX_AGGREGATORS);

@@ -1,43 +1,26 @@
 #include "commands/streams/stream_text.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 enum { ID_TEXT_MAX = 127, USUAL_LIST_LENGTH = 128 };
-
-/* Any form that strtoull() takes, such as "007". */
-KEVY_RARE static bool parse_odd_part(struct kevy_bytes text, uint64_t *number_out)
-{
-    char terminated[ID_TEXT_MAX + 1];
-    char *end;
-
-    *kevy_bytes_copy(terminated, text) = '\0';
-    errno = 0;
-    *number_out = strtoull(terminated, &end, 10);
-    return errno == 0 && text.len > 0 && end == terminated + text.len;
-}
 
 static bool parse_part(struct kevy_bytes text, uint64_t *number_out)
 {
     int64_t number;
 
     if (!kevy_parse_integer(text, &number))
-        return parse_odd_part(text, number_out);
+        return kevy_parse_unsigned_loosely(text, number_out);
     *number_out = (uint64_t)number;
     return number >= 0;
 }
 
 bool kevy_parse_id(struct kevy_bytes text, struct kevy_stream_id *id)
 {
-    if (text.len == 0 || text.len > ID_TEXT_MAX)
+    struct kevy_bytes ms;
+
+    if (text.len > ID_TEXT_MAX)
         return false;
-    const char *dash = memchr(text.data, '-', text.len);
+    bool has_sequence = kevy_bytes_cut(&text, '-', &ms);
 
-    if (dash == NULL)
-        return parse_part(text, &id->ms);
-    struct kevy_bytes ms = { text.data, (size_t)(dash - text.data) };
-
-    return parse_part(ms, &id->ms) && parse_part(kevy_bytes_after(text, ms.len + 1), &id->sequence);
+    return parse_part(ms, &id->ms) && (!has_sequence || parse_part(text, &id->sequence));
 }
 
 static enum kevy_status read_id(struct kevy_call *call, struct kevy_bytes text,

@@ -102,8 +102,7 @@ static enum kevy_status unite(struct kevy_call *call, struct kevy_combination *c
 
     while (kevy_reader_has_more(&rest)) {
         scored.member = kevy_read_blob(&rest);
-        memcpy(&scored.score, kevy_read_bytes(&rest, sizeof scored.score).data,
-               sizeof scored.score);
+        kevy_read_struct(&rest, &scored.score, sizeof scored.score);
         KEVY_TRY(append(combination, scored));
     }
     return KEVY_OK;

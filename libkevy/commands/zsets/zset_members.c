@@ -16,11 +16,7 @@ static unsigned option_of(struct kevy_bytes word)
     /* A score, as it mostly is. */
     if (word.len == 0 || word.data[0] <= '9')
         return 0;
-    for (size_t bit = 0; bit < KEVY_COUNT_OF(by_bit); bit++) {
-        if (kevy_bytes_is(word, by_bit[bit]))
-            return 1U << bit;
-    }
-    return 0;
+    return kevy_keyword_bit(word, by_bit, KEVY_COUNT_OF(by_bit));
 }
 
 static enum kevy_status check_options(struct kevy_call *call, unsigned options, size_t words_left)

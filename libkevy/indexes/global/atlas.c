@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/ordering.h"
 #include "indexes/global/parts.h"
 
 struct page {
@@ -46,12 +47,6 @@ void kevy_atlas_put(const struct kevy_exchange *exchange, struct kevy_bytes rule
     kevy_buffer_free(&details);
 }
 
-static int by_name(const void *left, const void *right)
-{
-    return kevy_bytes_compare(((const struct page *)left)->name,
-                              ((const struct page *)right)->name);
-}
-
 bool kevy_atlas_open(struct kevy_atlas *atlas)
 {
     struct kevy_reader reader = kevy_reader_of(kevy_buffer_bytes(&atlas->bytes));
@@ -66,7 +61,7 @@ bool kevy_atlas_open(struct kevy_atlas *atlas)
     }
     if (atlas->pages.len > 0)
         qsort(atlas->pages.data, KEVY_ITEM_COUNT(&atlas->pages, struct page), sizeof(struct page),
-              by_name);
+              kevy_bytes_order);
     return !atlas->bytes.failed && !atlas->pages.failed;
 }
 
@@ -75,7 +70,8 @@ static const struct page *find(const struct kevy_atlas *atlas, struct kevy_bytes
     if (kevy_atlas_is_empty(atlas))
         return NULL;
     return bsearch(&(struct page){ .name = name }, atlas->pages.data,
-                   KEVY_ITEM_COUNT(&atlas->pages, struct page), sizeof(struct page), by_name);
+                   KEVY_ITEM_COUNT(&atlas->pages, struct page), sizeof(struct page),
+                   kevy_bytes_order);
 }
 
 bool kevy_atlas_has(const struct kevy_atlas *atlas, struct kevy_bytes name)

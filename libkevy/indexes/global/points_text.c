@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "base/arena.h"
+#include "base/hex.h"
 #include "base/ordering.h"
 #include "indexes/global/points.h"
-#include "indexes/hex.h"
 
 static uint8_t read_public_byte(struct kevy_reader *key, const struct kevy_column *column)
 {

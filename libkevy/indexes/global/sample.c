@@ -72,7 +72,7 @@ enum kevy_status kevy_sample_add(struct kevy_global *global, struct kevy_bytes s
     while (kevy_reader_has_more(&reader)) {
         struct kevy_bytes value = kevy_read_blob(&reader);
         struct weight weight = { global->samples.container.size, kevy_read_varint(&reader) };
-        struct kevy_tree_record record = { value, { (const char *)&weight, sizeof weight } };
+        struct kevy_tree_record record = { value, KEVY_BYTES_OF_STRUCT(weight) };
 
         KEVY_TRY(kevy_tree_insert(kevy_global_index(global)->pool, &global->samples, record));
         global->sampled_rows += weight.rows;

@@ -1,19 +1,14 @@
 /* What a declaration means: its names must be those of columns, and its paths become indexes. */
 #include <stdlib.h>
 
+#include "base/ordering.h"
 #include "indexes/tables/schema.h"
-
-static int by_name(const void *left, const void *right)
-{
-    return kevy_bytes_compare(((const struct kevy_column *)left)->name,
-                              ((const struct kevy_column *)right)->name);
-}
 
 const struct kevy_column *kevy_schema_column(const struct kevy_schema *schema,
                                              struct kevy_bytes name)
 {
     return bsearch(&(struct kevy_column){ .name = name }, schema->sorted.data,
-                   kevy_schema_column_count(schema), sizeof(struct kevy_column), by_name);
+                   kevy_schema_column_count(schema), sizeof(struct kevy_column), kevy_bytes_order);
 }
 
 const struct kevy_access_path *kevy_schema_path(const struct kevy_schema *schema,
@@ -118,7 +113,7 @@ static enum kevy_status sort_columns(struct kevy_schema *schema, struct kevy_err
 
     if (schema->sorted.failed)
         return KEVY_NO_MEMORY;
-    qsort(sorted, count, sizeof *sorted, by_name);
+    qsort(sorted, count, sizeof *sorted, kevy_bytes_order);
     for (size_t i = 1; i < count; i++) {
         if (kevy_bytes_equal(sorted[i - 1].name, sorted[i].name))
             return KEVY_REFUSAL(error, "the column " KEVY_QUOTED " is declared twice",

@@ -1,6 +1,7 @@
 /* Finds a hit's matched tokens in the row itself, and so needs no positions. */
 #include <stdlib.h>
 
+#include "base/ordering.h"
 #include "indexes/rows.h"
 #include "indexes/text/match.h"
 #include "indexes/text/tokens.h"
@@ -42,7 +43,7 @@ static enum kevy_status visit(void *context, const struct kevy_text_token *token
         return KEVY_OK;
     const struct kevy_term *term =
         bsearch(&token->bytes, kevy_match_terms(match), kevy_match_term_count(match), sizeof *term,
-                kevy_by_token);
+                kevy_bytes_order);
 
     highlighter->reached_bits = (highlighter->reached_bits << 1 | highlighter->first_bits) &
                                 (term != NULL ? term->phrase_bits : 0);

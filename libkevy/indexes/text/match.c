@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/ordering.h"
 #include "indexes/text/trail.h"
 #include "indexes/text/widen.h"
 
@@ -43,11 +44,6 @@ static enum kevy_status find_fields(const struct kevy_index_spec *spec, struct k
     return KEVY_OK;
 }
 
-int kevy_by_token(const void *left, const void *right)
-{
-    return kevy_bytes_compare(*(const struct kevy_bytes *)left, *(const struct kevy_bytes *)right);
-}
-
 enum kevy_status kevy_refuse_many_terms(struct kevy_error *error)
 {
     return KEVY_REFUSAL(error, "the words of a MATCH may stand for at most %d tokens",
@@ -63,7 +59,7 @@ static enum kevy_status merge_repeats(struct gathering *gathering)
 
     if (count == 0)
         return KEVY_OK;
-    qsort(terms, count, sizeof *terms, kevy_by_token);
+    qsort(terms, count, sizeof *terms, kevy_bytes_order);
     for (const struct kevy_term *term = terms + 1; term < terms + count; term++) {
         if (!kevy_bytes_equal(term->listing.token, last->listing.token))
             *++last = *term;

@@ -53,9 +53,6 @@ struct kevy_extras kevy_match_highlights(struct kevy_match *match);
 
 enum kevy_status kevy_refuse_many_terms(struct kevy_error *error);
 
-/* For qsort() and bsearch(), on anything that starts with a token. */
-int kevy_by_token(const void *left, const void *right);
-
 static inline struct kevy_term *kevy_match_terms(const struct kevy_match *match)
 {
     return KEVY_ITEMS(&match->terms, struct kevy_term);

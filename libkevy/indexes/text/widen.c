@@ -11,8 +11,8 @@ static enum kevy_status visit_starting(const struct kevy_widening *widening,
     enum kevy_status status;
 
     KEVY_TRY(kevy_dictionary_seek(widening->index, start, KEVY_BYTES(""), &cursor));
-    while ((status = kevy_tree_next(&cursor, &record)) == KEVY_OK && record.len >= start.len &&
-           memcmp(record.data, start.data, start.len) == 0)
+    while ((status = kevy_tree_next(&cursor, &record)) == KEVY_OK &&
+           kevy_bytes_start_with(record, start))
         KEVY_TRY(visit(widening, record));
     return status == KEVY_NOT_FOUND ? KEVY_OK : status;
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/ordering.h"
 #include "base/sharding.h"
 #include "indexes/catalog.h"
 #include "indexes/handle.h"
@@ -14,12 +15,6 @@ struct scored {
     double score;
 };
 
-static int by_key(const void *left, const void *right)
-{
-    return kevy_bytes_compare(((const struct scored *)left)->key,
-                              ((const struct scored *)right)->key);
-}
-
 static int best_first(const void *left, const void *right)
 {
     const struct scored *one = left;
@@ -27,7 +22,7 @@ static int best_first(const void *left, const void *right)
 
     if (one->score != other->score)
         return one->score > other->score ? -1 : 1;
-    return by_key(left, right);
+    return kevy_bytes_order(left, right);
 }
 
 static void add_ranking(struct kevy_buffer *rows, struct kevy_bytes ranking, double k)
@@ -46,7 +41,7 @@ static size_t add_up(struct scored *rows, size_t count)
 {
     size_t last = 0;
 
-    qsort(rows, count, sizeof *rows, by_key);
+    qsort(rows, count, sizeof *rows, kevy_bytes_order);
     for (size_t i = 1; i < count; i++) {
         if (kevy_bytes_equal(rows[i].key, rows[last].key))
             rows[last].score += rows[i].score;

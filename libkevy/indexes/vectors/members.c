@@ -23,7 +23,7 @@ static enum kevy_status seek(struct kevy_index *index, uint64_t fingerprint, str
                              struct kevy_tree_cursor *cursor_out)
 {
     uint64_t sorted = htobe64(fingerprint);
-    struct kevy_tree_record bound = { { (const char *)&sorted, sizeof sorted }, rest };
+    struct kevy_tree_record bound = { KEVY_BYTES_OF_STRUCT(sorted), rest };
 
     return kevy_tree_seek(index->pool, kevy_ordered_tree(index), bound, cursor_out);
 }

@@ -104,16 +104,13 @@ void kevy_probe_close(struct kevy_probe *probe)
 static bool parse_csv(struct kevy_bytes text, float *parts_out, size_t count)
 {
     struct kevy_scalar scalar;
+    struct kevy_bytes part;
 
     for (size_t i = 0; i < count; i++) {
-        const char *comma = memchr(text.data, ',', text.len);
-        size_t len = comma != NULL ? (size_t)(comma - text.data) : text.len;
-
-        if ((comma == NULL) != (i + 1 == count) ||
-            !kevy_scalar_parse(KEVY_F64, (struct kevy_bytes){ text.data, len }, &scalar))
+        if (kevy_bytes_cut(&text, ',', &part) != (i + 1 < count) ||
+            !kevy_scalar_parse(KEVY_F64, part, &scalar))
             return false;
         parts_out[i] = (float)kevy_scalar_float(scalar);
-        text = kevy_bytes_after(text, len + (comma != NULL));
     }
     return true;
 }
@@ -131,7 +128,7 @@ static bool is_printable(struct kevy_bytes text)
 static bool parse(const struct kevy_vector_space *space, struct kevy_bytes text, float *parts_out)
 {
     const struct kevy_bytes mark = KEVY_BYTES("csv:");
-    bool has_mark = text.len >= mark.len && memcmp(text.data, mark.data, mark.len) == 0;
+    bool has_mark = kevy_bytes_start_with(text, mark);
     bool is_array = text.len >= 2 && text.data[0] == '[' && text.data[text.len - 1] == ']';
 
     memset(parts_out + space->dimensions, 0, (space->len - space->dimensions) * sizeof(float));

@@ -7,18 +7,6 @@
 #define WHOLE_KEY KEVY_BYTES("{key}")
 #define PART_OF_KEY KEVY_BYTES("{key.")
 
-/* Cuts off what comes before the byte, and the byte. False, with all of it, if there is none. */
-static bool cut_at(struct kevy_bytes *text, char byte, struct kevy_bytes *head_out)
-{
-    const char *found = memchr(text->data, byte, text->len);
-
-    *head_out = *text;
-    if (found != NULL)
-        head_out->len = (size_t)(found - text->data);
-    *text = kevy_bytes_after(*text, head_out->len + (found != NULL));
-    return found != NULL;
-}
-
 static enum kevy_status take_part(struct kevy_bytes *template, struct kevy_bytes key,
                                   struct kevy_bytes *part_out)
 {
@@ -26,9 +14,10 @@ static enum kevy_status take_part(struct kevy_bytes *template, struct kevy_bytes
     int64_t number;
 
     *template = kevy_bytes_after(*template, PART_OF_KEY.len);
-    if (!cut_at(template, '}', &digits) || !kevy_parse_integer(digits, &number) || number < 0)
+    if (!kevy_bytes_cut(template, '}', &digits) || !kevy_parse_integer(digits, &number) ||
+        number < 0)
         return KEVY_SYNTAX;
-    while (cut_at(&key, ':', part_out) && number > 0)
+    while (kevy_bytes_cut(&key, ':', part_out) && number > 0)
         number--;
     return number == 0 ? KEVY_OK : KEVY_NOT_FOUND;
 }

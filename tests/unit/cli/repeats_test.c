@@ -9,7 +9,7 @@ static struct cli_reply page_of(struct repeats *repeats, const struct kevy_bytes
     struct cli_reply page;
     struct kevy_error error;
 
-    put_command(&wire, argv, argc);
+    kevy_put_request(&wire, argv, argc);
     FILE *stream = fmemopen(wire.data, wire.len, "r");
 
     ck_assert_int_eq(cli_reply_read(stream, &page, &error), KEVY_OK);

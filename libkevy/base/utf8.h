@@ -1,7 +1,10 @@
 /* UTF-8, whatever the locale. */
-#ifndef KEVY_CONFIG_UTF8_H
-#define KEVY_CONFIG_UTF8_H
+#ifndef KEVY_BASE_UTF8_H
+#define KEVY_BASE_UTF8_H
 #include "base/buffer.h"
+
+/* Some editors start a file with it. */
+#define KEVY_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 bool kevy_is_character(uint32_t code);
 

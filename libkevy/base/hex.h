@@ -1,6 +1,6 @@
 /* Bytes as pairs of hex digits. */
-#ifndef KEVY_INDEXES_HEX_H
-#define KEVY_INDEXES_HEX_H
+#ifndef KEVY_BASE_HEX_H
+#define KEVY_BASE_HEX_H
 #include "base/buffer.h"
 
 #define KEVY_HEX_DIGITS "0123456789abcdef"
@@ -25,16 +25,31 @@ static inline int kevy_hex_value(char digit)
     return letter < 6 ? 10 + (int)letter : -1;
 }
 
+/* The number that up to 7 digits stand for. Negative if another byte comes first, and then no more
+ * are read. */
+static inline int kevy_hex_number(const char *digits, size_t count)
+{
+    int number = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        int value = kevy_hex_value(digits[i]);
+
+        if (value < 0)
+            return -1;
+        number = number << 4 | value;
+    }
+    return number;
+}
+
 /* Appends the bytes that the digits stand for. False if they are not such pairs. */
 static inline bool kevy_put_unhexed(struct kevy_buffer *out, struct kevy_bytes hex)
 {
     for (size_t i = 0; i + 1 < hex.len; i += 2) {
-        int high = kevy_hex_value(hex.data[i]);
-        int low = kevy_hex_value(hex.data[i + 1]);
+        int byte = kevy_hex_number(hex.data + i, 2);
 
-        if (high < 0 || low < 0)
+        if (byte < 0)
             return false;
-        kevy_buffer_put(out, &(char){ (char)(high << 4 | low) }, 1);
+        kevy_buffer_put(out, &(char){ (char)byte }, 1);
     }
     return hex.len % 2 == 0;
 }

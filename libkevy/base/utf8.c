@@ -1,4 +1,4 @@
-#include "config/utf8.h"
+#include "base/utf8.h"
 
 bool kevy_is_character(uint32_t code)
 {
