@@ -216,3 +216,22 @@ char *kevy_write_double_plainly(char *to, double number)
 {
     return write_double(to, number, true);
 }
+
+size_t kevy_restore_point(char *text, size_t len, size_t decimals)
+{
+    size_t whole_len = strspn(text, "-0123456789");
+
+    text[whole_len] = '.';
+    memmove(text + whole_len + 1, text + len - decimals, decimals + 1);
+    return whole_len + 1 + decimals;
+}
+
+struct kevy_fixed kevy_fixed_of(double number, int decimals)
+{
+    struct kevy_fixed fixed;
+    int len = snprintf(fixed.text, sizeof fixed.text, "%.*f", decimals, number);
+
+    if (isfinite(number))
+        kevy_restore_point(fixed.text, (size_t)len, (size_t)decimals);
+    return fixed;
+}

@@ -46,11 +46,8 @@ enum kevy_status kevy_float_of(struct kevy_bytes text, long double *number_out)
 struct kevy_bytes kevy_format_float(char room[KEVY_FLOAT_TEXT_MAX], long double number)
 {
     size_t len = (size_t)snprintf(room, KEVY_FLOAT_TEXT_MAX, "%.*Lf", DECIMALS, number);
-    size_t whole_len = strspn(room, "-0123456789");
-    struct kevy_bytes text = { room, whole_len + 1 + DECIMALS };
+    struct kevy_bytes text = { room, kevy_restore_point(room, len, DECIMALS) };
 
-    room[whole_len] = '.'; /* whatever the locale's is, and however long */
-    memmove(room + whole_len + 1, room + len - DECIMALS, DECIMALS);
     while (room[text.len - 1] == '0')
         text.len--;
     if (room[text.len - 1] == '.')

@@ -1,7 +1,5 @@
 #include "protocol/reply.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdio.h>
 
 #include "base/double.h"
@@ -107,14 +105,11 @@ enum kevy_status kevy_reply_double(struct kevy_reply *reply, double number)
 
 enum kevy_status kevy_reply_fixed(struct kevy_reply *reply, double number, int decimals)
 {
-    char text[DBL_MAX_10_EXP + 32];
-    size_t len = (size_t)snprintf(text, sizeof text, "%.*f", decimals, number);
+    struct kevy_fixed fixed = kevy_fixed_of(number, decimals);
+    const char *text = fixed.text;
+    bool is_negative_zero = text[0] == '-' && text[1 + strspn(text + 1, "0.")] == '\0';
 
-    if (isfinite(number))
-        text[len - (size_t)decimals - 1] = '.'; /* whatever the locale's is */
-    size_t sign_of_zero = text[0] == '-' && strspn(text + 1, "0.") == len - 1;
-
-    return kevy_reply_bulk(reply, (struct kevy_bytes){ text + sign_of_zero, len - sign_of_zero });
+    return kevy_reply_text(reply, text + is_negative_zero);
 }
 
 enum kevy_status kevy_reply_text(struct kevy_reply *reply, const char *text)

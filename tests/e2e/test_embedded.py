@@ -82,6 +82,23 @@ def test_the_programs_locale_changes_no_result(tmp_path, monkeypatch):
         assert turkish("BLPOP", "list", "0.001") is None
 
 
+def test_a_decimal_point_of_two_bytes_changes_no_result(tmp_path, monkeypatch):
+    def replies_with_decimals():
+        with Application() as application:
+            assert application(*DECLARATIONS[1].split()) == "OK"
+            write_rows(application, range(10))
+            refusal = application("GEOADD", "places", "200.5", "0", "nowhere")
+            hits = application("IDX.QUERY", "words", "MATCH", "w7")
+            assert "row:7" in str(hits)
+            return hits, str(refusal), application("INCRBYFLOAT", "n", "0.5")
+
+    expected = replies_with_decimals()
+    output_of("localedef", "-i", "ps_AF", "-f", "UTF-8", tmp_path / "ps_AF")
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    monkeypatch.setenv("LC_ALL", "ps_AF")
+    assert replies_with_decimals() == expected
+
+
 DECLARATIONS = [
     "IDX.CREATE n ON PREFIX row: FIELD n TYPE i64 KIND range PARTITION global SPLIT 100",
     "IDX.CREATE words ON PREFIX row: FIELD words TYPE str KIND text",

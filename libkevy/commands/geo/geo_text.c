@@ -16,8 +16,9 @@ enum kevy_status kevy_geo_point_of(struct kevy_call *call, const struct kevy_byt
         !kevy_parse_double(words[1], &point_out->latitude))
         return KEVY_NOT_FLOAT;
     if (!kevy_geo_point_is_on_grid(*point_out))
-        return KEVY_REFUSE(call, "ERR invalid longitude,latitude pair %f,%f", point_out->longitude,
-                           point_out->latitude);
+        return KEVY_REFUSE(call, "ERR invalid longitude,latitude pair %s,%s",
+                           kevy_fixed_of(point_out->longitude, 6).text,
+                           kevy_fixed_of(point_out->latitude, 6).text);
     return KEVY_OK;
 }
 
