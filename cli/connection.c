@@ -73,14 +73,9 @@ static void limit_reads(int fd, int seconds)
 static enum kevy_status start_tls(struct cli_socket *socket, const struct cli_target *target,
                                   struct kevy_error *error)
 {
-    struct ssl_ctx_st *context;
+    const char *name = target->server_name != NULL ? target->server_name : target->host;
 
-    KEVY_TRY(tls_context_new(target->tls, TLS_CLIENT, &context, error));
-    socket->tls = tls_session_new(context, socket->fd,
-                                  target->server_name != NULL ? target->server_name : target->host);
-    tls_context_free(context);
-    if (socket->tls == NULL)
-        return kevy_error_no_memory(error);
+    KEVY_TRY(tls_client_new(target->tls, socket->fd, name, &socket->tls, error));
     limit_reads(socket->fd, HANDSHAKE_SECONDS);
     enum tls_step step = tls_handshake(socket->tls);
 

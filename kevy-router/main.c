@@ -53,9 +53,11 @@ static const struct kevy_command_group groups[] = {
     { 0 },
 };
 
-static bool attach(struct router *router, int control_fd, unsigned index)
+static bool attach(struct router *router, int argc, char **argv)
 {
-    if (!shm_hub_attach(&router->hub, control_fd, sizeof *router->board) ||
+    unsigned index;
+
+    if (!shm_hub_attach(&router->hub, argc, argv, sizeof *router->board, &index) ||
         index >= router->hub.layout.router_count)
         return false;
     router->index = index;
@@ -135,7 +137,7 @@ int main(int argc, char **argv)
 
     if (argc == 2 && strcmp(argv[1], "--commands") == 0)
         return reference_print(groups) ? EXIT_SUCCESS : EXIT_FAILURE;
-    if (argc != 3 || !attach(&router, (int)strtol(argv[1], NULL, 10), strtoul(argv[2], NULL, 10))) {
+    if (!attach(&router, argc, argv)) {
         fputs("kevy-router is started by the kevyd of the same build\n", stderr);
         return KEVY_EXIT_FAILURE;
     }

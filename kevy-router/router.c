@@ -61,8 +61,7 @@ void router_wake_shards(const struct router *router)
 
 void router_wake_routers(const struct router *router)
 {
-    for (unsigned index = 0; index < router->hub.layout.router_count; index++)
-        shm_bell_ring(router->hub.layout.router_bells[index]);
+    shm_hub_ring_routers(&router->hub);
 }
 
 void router_begin_turn(struct router *router)

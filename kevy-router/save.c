@@ -9,12 +9,17 @@ static const struct kevy_engine_stats *stats_of(const struct router *router, uns
     return &router->board->shards[shard].engine;
 }
 
-static uint64_t shards_short_of(const struct router *router, uint64_t save)
+enum work { SAVES, REWRITES };
+
+/* Those that have not yet done so many. */
+static uint64_t shards_short_of(const struct router *router, enum work work, uint64_t count)
 {
     uint64_t shards = 0;
 
     for (unsigned shard = 0; shard < router->shard_count; shard++) {
-        if (stats_of(router, shard)->saves_done < save)
+        const struct kevy_engine_stats *stats = stats_of(router, shard);
+
+        if ((work == SAVES ? stats->saves_done : stats->rewrites_done) < count)
             shards |= shard_bit(shard);
     }
     return shards;
@@ -22,17 +27,14 @@ static uint64_t shards_short_of(const struct router *router, uint64_t save)
 
 bool save_is_running(const struct router *router)
 {
-    return (shards_short_of(router, router->board->saves_wanted) & ~router->lost_shards) != 0;
+    return (shards_short_of(router, SAVES, router->board->saves_wanted) & ~router->lost_shards) !=
+           0;
 }
 
 bool save_is_rewriting(const struct router *router)
 {
-    bool is_rewriting = false;
-
-    for (unsigned shard = 0; shard < router->shard_count; shard++)
-        is_rewriting |= stats_of(router, shard)->rewrites_done < router->board->rewrites_wanted &&
-                        (router->lost_shards & shard_bit(shard)) == 0;
-    return is_rewriting;
+    return (shards_short_of(router, REWRITES, router->board->rewrites_wanted) &
+            ~router->lost_shards) != 0;
 }
 
 int64_t save_last_time(const struct router *router)
@@ -74,7 +76,7 @@ bool save_conclude(struct connection *connection)
 {
     struct kevy_error cause;
 
-    connection->needed_shards = shards_short_of(connection->router, connection->needed_save);
+    connection->needed_shards = shards_short_of(connection->router, SAVES, connection->needed_save);
     if (connection->needed_shards == 0 && connection->stops_after_save) {
         ask_for_shutdown(connection);
         return true;

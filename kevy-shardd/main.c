@@ -10,9 +10,11 @@
 #include "kevy-shardd/unread.h"
 #include "libshm/order.h"
 
-static bool attach(struct shard *shard, int control_fd, unsigned index)
+static bool attach(struct shard *shard, int argc, char **argv)
 {
-    if (!shm_hub_attach(&shard->hub, control_fd, sizeof *shard->board) ||
+    unsigned index;
+
+    if (!shm_hub_attach(&shard->hub, argc, argv, sizeof *shard->board, &index) ||
         index >= shard->hub.layout.shard_count)
         return false;
     shard->index = index;
@@ -112,7 +114,7 @@ int main(int argc, char **argv)
     static struct shard shard;
     struct kevy_error error;
 
-    if (argc != 3 || !attach(&shard, (int)strtol(argv[1], NULL, 10), strtoul(argv[2], NULL, 10))) {
+    if (!attach(&shard, argc, argv)) {
         fputs("kevy-shardd is started by the kevyd of the same build\n", stderr);
         return KEVY_EXIT_FAILURE;
     }

@@ -291,9 +291,3 @@ bool children_stop(struct server *server, enum role role)
     }
     return is_any_running;
 }
-
-void children_wake_routers(const struct server *server)
-{
-    for (unsigned router = 0; router < server->hub.layout.router_count; router++)
-        shm_bell_ring(server->hub.layout.router_bells[router]);
-}

@@ -19,7 +19,5 @@ void children_check(struct server *server, int64_t elapsed_ms);
 /* Tells those of one role to stop, and returns whether any is still running. */
 bool children_stop(struct server *server, enum role role);
 
-/* For news on the board. */
-void children_wake_routers(const struct server *server);
 void children_ring_all(const struct server *server);
 #endif

@@ -4,8 +4,6 @@ kevyd_kevyd_LDADD = libshm/libshm.a $(LIBSECURITY) $(LIBKEVY) $(SYSTEMD_LIBS)
 kevyd_kevyd_SOURCES = \
 	%D%/children.c \
 	%D%/children.h \
-	%D%/cores.c \
-	%D%/cores.h \
 	%D%/damage.c \
 	%D%/damage.h \
 	%D%/main.c \

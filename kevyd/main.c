@@ -11,9 +11,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/machine.h"
 #include "config.h"
 #include "feed/generations.h"
-#include "kevyd/cores.h"
 #include "kevyd/damage.h"
 #include "kevyd/rehome.h"
 #include "kevyd/role.h"
@@ -64,7 +64,7 @@ static enum kevy_status open_directory(struct server *server, struct kevy_error 
 {
     struct kevy_settings *settings = &server->settings.values;
     struct kevy_directory *directory = &server->directory;
-    unsigned cores = (unsigned)kevy_min(cores_usable(), KEVY_MAX_SHARDS);
+    unsigned cores = (unsigned)kevy_min(kevy_machine_cores(), KEVY_MAX_SHARDS);
     unsigned shard_count = settings->shards != 0 ? (unsigned)settings->shards : cores;
 
     if (settings->aof) {

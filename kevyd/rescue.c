@@ -1,7 +1,6 @@
 #include "kevyd/rescue.h"
 
 #include "commands/request.h"
-#include "kevyd/children.h"
 #include "storage/rescue.h"
 
 struct unread {
@@ -123,7 +122,7 @@ bool rescue_shard(struct server *server, unsigned shard)
         return false;
     }
     server->hub.control->shards[shard].rescued = horizon;
-    children_wake_routers(server);
+    shm_hub_ring_routers(&server->hub);
     return true;
 }
 

@@ -1,6 +1,5 @@
 #include "kevyd/users.h"
 
-#include "kevyd/children.h"
 #include "libsecurity/users_file.h"
 
 static void note_failure(struct server *server, uint64_t version, const struct kevy_error *error)
@@ -33,5 +32,5 @@ void users_save(struct server *server)
     else
         note_failure(server, version, &error);
     kevy_buffer_free(&image);
-    children_wake_routers(server);
+    shm_hub_ring_routers(&server->hub);
 }

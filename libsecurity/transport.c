@@ -95,6 +95,17 @@ struct tls_session *tls_session_new(SSL_CTX *context, int fd, const char *server
     return NULL;
 }
 
+enum kevy_status tls_client_new(struct tls_options options, int fd, const char *server_name,
+                                struct tls_session **session_out, struct kevy_error *error)
+{
+    SSL_CTX *context;
+
+    KEVY_TRY(tls_context_new(options, TLS_CLIENT, &context, error));
+    *session_out = tls_session_new(context, fd, server_name);
+    tls_context_free(context);
+    return *session_out != NULL ? KEVY_OK : kevy_error_no_memory(error);
+}
+
 void tls_session_free(struct tls_session *session)
 {
     if (session == NULL)

@@ -17,6 +17,10 @@ struct tls_session;
  * socket stays the caller's. NULL without memory. */
 struct tls_session *tls_session_new(struct ssl_ctx_st *context, int fd, const char *server_name);
 
+/* The same for a client with a single connection, and so no context of its own. */
+enum kevy_status tls_client_new(struct tls_options options, int fd, const char *server_name,
+                                struct tls_session **session_out, struct kevy_error *error);
+
 /* Says goodbye if it can do so at once, so call it before the socket is closed. Takes NULL. */
 void tls_session_free(struct tls_session *session);
 

@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "libshm/bell.h"
 
 static bool map_control(struct shm_hub *hub, int fd, size_t board_bytes)
 {
@@ -78,14 +81,23 @@ bool shm_hub_create(struct shm_hub *hub, unsigned router_count, unsigned shard_c
     return true;
 }
 
-bool shm_hub_attach(struct shm_hub *hub, int control_fd, size_t board_bytes)
+bool shm_hub_attach(struct shm_hub *hub, int argc, char **argv, size_t board_bytes,
+                    unsigned *index_out)
 {
-    if (!map_control(hub, control_fd, board_bytes))
+    errno = EINVAL;
+    if (argc != 3 || !map_control(hub, (int)strtol(argv[1], NULL, 10), board_bytes))
         return false;
+    *index_out = (unsigned)strtoul(argv[2], NULL, 10);
     hub->layout = hub->control->layout;
     errno = EPROTO;
     return hub->control->size == sizeof *hub->control && hub->layout.board_bytes == board_bytes &&
            hub->layout.router_count <= SHM_MAX_ROUTERS && hub->layout.shard_count <= SHM_MAX_SHARDS;
+}
+
+void shm_hub_ring_routers(const struct shm_hub *hub)
+{
+    for (unsigned router = 0; router < hub->layout.router_count; router++)
+        shm_bell_ring(hub->layout.router_bells[router]);
 }
 
 static void keep_open(const int *fds, unsigned count)

@@ -17,12 +17,17 @@ enum shm_direction { SHM_REQUESTS, SHM_REPLIES };
 /* The descriptors are closed on exec. A hub lasts as long as its process. */
 bool shm_hub_create(struct shm_hub *hub, unsigned router_count, unsigned shard_count,
                     size_t board_bytes);
-bool shm_hub_attach(struct shm_hub *hub, int control_fd, size_t board_bytes);
+
+/* For a child, whose arguments are the control descriptor and its own index. */
+bool shm_hub_attach(struct shm_hub *hub, int argc, char **argv, size_t board_bytes,
+                    unsigned *index_out);
 
 static inline void *shm_hub_board(const struct shm_hub *hub)
 {
     return hub->control->board;
 }
+
+void shm_hub_ring_routers(const struct shm_hub *hub);
 
 /* Between fork and exec: keeps open what every child needs. */
 void shm_hub_bequeath(const struct shm_hub *hub);

@@ -72,8 +72,7 @@ static enum kevy_status prepare_file(struct job *job)
     bool resumes = job->options->own[RESUME] != NULL;
 
     if (!job->output.is_lasting)
-        return resumes ? kevy_error_set(&job->error, KEVY_SYNTAX, "--resume needs a regular file")
-                       : KEVY_OK;
+        return tool_do_without_marker(resumes, &job->error);
     KEVY_TRY(identify_server(job));
     if (resumes)
         KEVY_TRY(take_up_bookmark(job));

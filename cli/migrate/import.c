@@ -65,8 +65,7 @@ static enum kevy_status open_marker(struct job *job)
     bool resumes = job->options->own[IMPORT_RESUME] != NULL;
 
     if (!job->input.is_lasting)
-        return resumes ? kevy_error_set(&job->error, KEVY_SYNTAX, "--resume needs a regular file")
-                       : KEVY_OK;
+        return tool_do_without_marker(resumes, &job->error);
     if (bookmark_exists(job->path))
         return kevy_error_set(&job->error, KEVY_INVALID,
                               "%s is an unfinished export; finish it with export --resume, or "

@@ -50,3 +50,8 @@ bool tool_is_lasting_file(const char *path, int fd)
         return false;
     return fstat(fd, &facts) == 0 && S_ISREG(facts.st_mode);
 }
+
+enum kevy_status tool_do_without_marker(bool resumes, struct kevy_error *error)
+{
+    return resumes ? kevy_error_set(error, KEVY_SYNTAX, "--resume needs a regular file") : KEVY_OK;
+}

@@ -19,4 +19,7 @@ struct excerpt excerpt_of(struct kevy_bytes bytes);
 
 /* Whether the path names a file that stays where it is, and so can have a marker beside it. */
 bool tool_is_lasting_file(const char *path, int fd);
+
+/* The outcome of a file that is not such a one: only --resume needs that. */
+enum kevy_status tool_do_without_marker(bool resumes, struct kevy_error *error);
 #endif

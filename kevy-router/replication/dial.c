@@ -57,15 +57,10 @@ static enum kevy_status connect_to_any(struct uplink *uplink)
 static enum kevy_status secure(struct uplink *uplink)
 {
     const struct kevy_settings *settings = &uplink->settings.values;
-    struct ssl_ctx_st *context;
     enum tls_step step;
 
-    KEVY_TRY(tls_context_new(tls_options_of(settings, TLS_CLIENT), TLS_CLIENT, &context,
-                             &uplink->error));
-    uplink->tls = tls_session_new(context, uplink->fd, settings->replicaof.host);
-    tls_context_free(context);
-    if (uplink->tls == NULL)
-        return kevy_error_no_memory(&uplink->error);
+    KEVY_TRY(tls_client_new(tls_options_of(settings, TLS_CLIENT), uplink->fd,
+                            settings->replicaof.host, &uplink->tls, &uplink->error));
     while ((step = tls_handshake(uplink->tls)) == TLS_WANTS_READ || step == TLS_WANTS_WRITE)
         KEVY_TRY(uplink_await_primary(uplink, step == TLS_WANTS_READ ? POLLIN : POLLOUT));
     if (step == TLS_DONE)

@@ -5,4 +5,7 @@
 
 /* All of its memory, or less if a control group says so. */
 uint64_t kevy_machine_memory_bytes(void);
+
+/* The fewer of its affinity and its control groups' quota, rounded up. */
+unsigned kevy_machine_cores(void);
 #endif

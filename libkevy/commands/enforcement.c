@@ -3,8 +3,9 @@
 #include "commands/arguments.h"
 #include "commands/errand.h"
 #include "commands/groups.h"
-#include "commands/indexing/index_query.h"
 #include "commands/tickets.h"
+#include "commands/wordy.h"
+#include "indexes/catalog.h"
 
 /* No answer may start as an error does. */
 #define ANSWER_MARK KEVY_BYTES("=")
