@@ -112,8 +112,9 @@ static const struct kevy_registered *internal_form_of(const struct router *route
     return kevy_registry_find_any(router->registry, kevy_bytes_of(name));
 }
 
-bool totals_of_command(const struct router *router, const struct kevy_registered *command,
-                       struct kevy_command_total *total_out)
+/* Returns whether it has been used at all. */
+static bool add_up_command(const struct router *router, const struct kevy_registered *command,
+                           struct kevy_command_total *total_out)
 {
     *total_out = (struct kevy_command_total){ 0 };
     add_command(router, command->id, total_out);
@@ -132,7 +133,7 @@ bool totals_next_command(const struct router *router, struct used_command *used)
         used->entry != NULL ? used->entry->id + 1U : kevy_registry_first_public(router->registry);
 
     for (; (used->entry = kevy_registry_at(router->registry, id)) != NULL; id++) {
-        if (totals_of_command(router, used->entry, &used->total))
+        if (add_up_command(router, used->entry, &used->total))
             return true;
     }
     return false;

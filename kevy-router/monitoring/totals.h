@@ -44,10 +44,6 @@ struct cpu_totals totals_of_cpu(const struct router *router);
 
 void totals_of_errors(const struct router *router, struct kevy_error_counts *errors_out);
 
-/* Returns whether it has been used at all. */
-bool totals_of_command(const struct router *router, const struct kevy_registered *command,
-                       struct kevy_command_total *total_out);
-
 /* For a loop over the commands that have been used. Zeroed at first. */
 struct used_command {
     const struct kevy_registered *entry;

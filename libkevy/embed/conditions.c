@@ -35,7 +35,7 @@ static void add_values(struct kevy_draft *draft, const struct kevy_condition *co
     add_datum(draft, max, "+inf");
 }
 
-void kevy_draft_bounds(struct kevy_draft *draft, const struct kevy_condition *condition)
+static void draft_bounds(struct kevy_draft *draft, const struct kevy_condition *condition)
 {
     kevy_draft_text(draft, condition->equal.is_given ? "EQ" : "RANGE");
     add_values(draft, condition);
@@ -48,7 +48,7 @@ void kevy_draft_condition(struct kevy_draft *draft, const struct kevy_condition 
         return;
     }
     kevy_draft_text(draft, condition->name);
-    kevy_draft_bounds(draft, condition);
+    draft_bounds(draft, condition);
 }
 
 static void add_term(struct kevy_draft *draft, const struct kevy_condition *condition)
@@ -67,7 +67,7 @@ void kevy_draft_shape(struct kevy_draft *draft, const struct kevy_condition *whe
     if (where == NULL || count == 0) {
         kevy_draft_object(draft, "a query needs a condition");
     } else if (count == 1 && where->name == NULL) {
-        kevy_draft_bounds(draft, where);
+        draft_bounds(draft, where);
     } else {
         kevy_draft_text(draft, "WHERE");
         for (size_t i = 0; i < count; i++)

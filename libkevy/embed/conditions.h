@@ -3,8 +3,7 @@
 #define KEVY_EMBED_CONDITIONS_H
 #include "embed/draft.h"
 
-/* "EQ value" or "RANGE min max", without or after its name. */
-void kevy_draft_bounds(struct kevy_draft *draft, const struct kevy_condition *condition);
+/* "EQ value" or "RANGE min max", after its name. */
 void kevy_draft_condition(struct kevy_draft *draft, const struct kevy_condition *condition);
 
 /* One on an index's own field, or WHERE and one for each column. */

@@ -10,7 +10,6 @@
 #include "commands/errand.h"
 #include "commands/errands.h"
 #include "commands/groups.h"
-#include "commands/indexing/index_inspection.h"
 #include "commands/keys/digest.h"
 #include "commands/keys/digest_value.h"
 #include "commands/type_name.h"

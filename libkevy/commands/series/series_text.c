@@ -61,7 +61,7 @@ enum kevy_status kevy_duration_parse(struct kevy_words *words, int64_t *ms_out)
     return KEVY_SERIES_REFUSAL(words->error, "bucketDuration must be greater than zero");
 }
 
-void kevy_reply_series_value(struct kevy_reply *reply, double value)
+static void reply_value(struct kevy_reply *reply, double value)
 {
     char text[KEVY_DOUBLE_TEXT_MAX + 1];
 
@@ -86,7 +86,7 @@ static void reply_row(void *context, int64_t ms, const double *values)
     kevy_reply_array(rows->reply, 1 + rows->width);
     kevy_reply_int(rows->reply, ms);
     for (size_t i = 0; i < rows->width; i++)
-        kevy_reply_series_value(rows->reply, values[i]);
+        reply_value(rows->reply, values[i]);
     rows->count++;
 }
 

@@ -52,8 +52,6 @@ enum kevy_status kevy_series_options_parse(struct kevy_words *words, unsigned ta
 enum kevy_status kevy_series_define_by(struct kevy_key *key,
                                        const struct kevy_series_options *options);
 
-void kevy_reply_series_value(struct kevy_reply *reply, double value);
-
 /* An empty array for KEVY_NO_POINT. */
 enum kevy_status kevy_reply_series_point(struct kevy_reply *reply, struct kevy_point point);
 enum kevy_status kevy_reply_rows(struct kevy_reply *reply, const struct kevy_key *key,

@@ -54,7 +54,7 @@ static inline struct kevy_envelope envelope_of(const struct kevy_index *index,
     return kevy_envelope_of(frequency, kevy_text_length(index, posting.document));
 }
 
-struct kevy_envelope kevy_block_envelope(const struct kevy_index *index, const char *bytes)
+static struct kevy_envelope block_envelope(const struct kevy_index *index, const char *bytes)
 {
     struct kevy_block block = kevy_block_of(bytes, index->spec.key_count);
     struct kevy_envelope envelope = kevy_envelope_of_none();
@@ -106,7 +106,7 @@ static enum kevy_status shelve(struct kevy_index *index, struct kevy_postings *p
     if (postings->block_count == postings->capacity)
         KEVY_TRY(resize_shelf(index->pool->heap, postings, postings->capacity * 3 / 2 + 1));
     KEVY_TRY(pack(index, batch, first, batch->count, &shelved));
-    shelved.envelope = kevy_block_envelope(index, shelved.bytes);
+    shelved.envelope = block_envelope(index, shelved.bytes);
     memmove(postings->blocks + at + 1, postings->blocks + at,
             (postings->block_count++ - at) * sizeof shelved);
     postings->blocks[at] = shelved;
@@ -174,7 +174,7 @@ KEVY_RARE static enum kevy_status repack_with(struct kevy_index *index,
     }
     KEVY_TRY(shelve(index, postings, at + 1, &batch, batch.count / 2));
     KEVY_TRY(pack(index, &batch, 0, batch.count / 2, &postings->blocks[at]));
-    postings->blocks[at].envelope = kevy_block_envelope(index, postings->blocks[at].bytes);
+    postings->blocks[at].envelope = block_envelope(index, postings->blocks[at].bytes);
     return KEVY_OK;
 }
 
@@ -233,7 +233,7 @@ static enum kevy_status remove_from_block(struct kevy_index *index,
 
     kevy_block_remove(shelved->bytes, field_count, at);
     if (kevy_envelope_rests_on(&shelved->envelope, removed))
-        shelved->envelope = kevy_block_envelope(index, shelved->bytes);
+        shelved->envelope = block_envelope(index, shelved->bytes);
     return resize_block(index->pool->heap, shelved, bytes, bytes - block.header.record_bytes);
 }
 

@@ -20,9 +20,6 @@ struct kevy_postings {
     uint32_t token_number; /* the dictionary's */
 };
 
-/* The lengths of the documents must be set, here and below. */
-struct kevy_envelope kevy_block_envelope(const struct kevy_index *index, const char *bytes);
-
 /* The last of the blocks whose base is not above the document, or else the first. */
 static inline size_t kevy_blocks_seek(const struct kevy_shelved_block *blocks, size_t count,
                                       uint32_t document)
@@ -42,7 +39,8 @@ static inline size_t kevy_postings_place(const struct kevy_postings *postings, u
     return kevy_blocks_seek(postings->blocks, postings->block_count, document);
 }
 
-/* From a batch that fits a block. NULL without memory. */
+/* From a batch that fits a block. NULL without memory. The lengths of the documents must be set,
+ * here and below. */
 struct kevy_postings *kevy_postings_new(struct kevy_index *index, const struct kevy_batch *batch);
 
 /* Frees as many blocks as `budget` allows, and lowers it. True once all of it is freed. */
