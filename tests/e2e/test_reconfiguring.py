@@ -160,3 +160,20 @@ def test_a_setting_that_matters_is_never_ignored(client, name, wish):
     before = value(client, name)
     assert client("CONFIG", "SET", name, wish).startswith("ERR CONFIG SET failed")
     assert value(client, name) == before
+
+
+def test_the_two_names_of_the_subscribers_hard_limit_agree_after_a_rewrite(start_server):
+    server = start_server(config='[server]\nsubscriber_output_limit = "2mb"\n')
+    client = server.client()
+    assert "pubsub 2097152 8388608 60" in value(client, "client-output-buffer-limit")
+
+    for name, setting, limit in [
+        ("client-output-buffer-limit", "pubsub 3000 0 0", "3000"),
+        ("subscriber-output-limit", "4000", "4000"),
+    ]:
+        assert client("CONFIG", "SET", name, setting) == "OK"
+        assert client("CONFIG", "REWRITE") == "OK"
+        server.restart()
+        client = server.client()
+        assert value(client, "subscriber-output-limit") == limit
+        assert f"pubsub {limit} 0 0" in value(client, "client-output-buffer-limit")

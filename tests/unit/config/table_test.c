@@ -83,11 +83,22 @@ START_TEST(the_manual_has_no_other_rows)
 }
 END_TEST
 
+/* The example has such a key in a comment, or it would undo an edit of the one before. */
+static bool is_part_of_the_row_before(size_t index)
+{
+    if (index == 0)
+        return false;
+    const struct kevy_setting *before = kevy_setting_at(index - 1);
+
+    return kevy_setting_at(index)->offset - before->offset < before->size;
+}
+
 START_TEST(the_example_has_the_key)
 {
     const struct kevy_setting *setting = kevy_setting_at((size_t)_i);
-    struct kevy_path lines = kevy_path_format("# %s\n%s = %s", setting->summary, setting->key,
-                                              initial_in_toml(setting).text);
+    struct kevy_path lines = kevy_path_format("# %s\n%s%s = %s", setting->summary,
+                                              is_part_of_the_row_before((size_t)_i) ? "# " : "",
+                                              setting->key, initial_in_toml(setting).text);
 
     ck_assert_msg(occurrences(EXAMPLE, lines.text) == 1, EXAMPLE " needs:\n%s\n", lines.text);
 }
