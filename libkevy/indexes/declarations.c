@@ -16,7 +16,7 @@ static enum kevy_status restore_index(struct kevy_catalog *catalog, struct kevy_
     struct kevy_index_spec spec;
     struct kevy_index *index;
 
-    KEVY_TRY(kevy_index_spec_parse(words, &room, &spec));
+    KEVY_TRY(kevy_index_spec_parse_stored(words, &room, &spec));
     KEVY_TRY(kevy_catalog_check(catalog, &spec, words.error));
     return kevy_catalog_add(catalog, &spec, &index);
 }

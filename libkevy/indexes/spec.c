@@ -24,7 +24,9 @@ struct parser {
     struct kevy_words words;
     struct kevy_index_spec *spec;
     struct kevy_bytes *split_room;
-    unsigned given; /* a bit for each option */
+    unsigned given;         /* a bit for each option */
+    bool is_stored;         /* and so was accepted once, perhaps by a build that refused less */
+    bool enforce_is_a_name; /* within a list */
     struct kevy_word_list fields;
     struct kevy_word_list weights;
     struct kevy_word_list values;
@@ -221,8 +223,10 @@ static bool ends_list(const struct parser *parser, struct kevy_bytes word)
     const struct option *option = option_of(word);
     bool has_kind = (parser->given & bit_of(option_of(KEVY_BYTES("KIND")))) != 0;
 
-    if (option == NULL || kevy_bytes_equal(word, kevy_bytes_of(option->keyword)))
-        return option != NULL;
+    if (option == NULL || (option->parse == parse_enforce && parser->enforce_is_a_name))
+        return false;
+    if (kevy_bytes_equal(word, kevy_bytes_of(option->keyword)))
+        return true;
     return !is_repeated(parser, option) &&
            (!has_kind || (option->kinds >> parser->spec->kind & 1) != 0);
 }
@@ -298,8 +302,10 @@ static enum kevy_status check_counts(const struct parser *parser)
     return KEVY_OK;
 }
 
-static enum kevy_status check_names(struct kevy_word_list names, struct kevy_error *error)
+static enum kevy_status check_names(const struct parser *parser, struct kevy_word_list names)
 {
+    struct kevy_error *error = parser->words.error;
+
     for (size_t i = 0; i < names.count; i++) {
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (kevy_bytes_equal(names.words[earlier], names.words[i]))
@@ -307,7 +313,7 @@ static enum kevy_status check_names(struct kevy_word_list names, struct kevy_err
                                     KEVY_QUOTE(names.words[i]));
         }
     }
-    return kevy_check_field_names(names, error);
+    return parser->is_stored ? KEVY_OK : kevy_check_field_names(names, error);
 }
 
 static enum kevy_status make_key_columns(const struct parser *parser)
@@ -328,10 +334,9 @@ static enum kevy_status make_key_columns(const struct parser *parser)
     if (spec->kind == KEVY_AGG) {
         spec->columns[spec->key_count++] = spec->columns[0];
         spec->columns[0] = (struct kevy_column){ .name = parser->group };
-        KEVY_TRY(kevy_check_field_names((struct kevy_word_list){ &parser->group, 1 },
-                                        parser->words.error));
+        KEVY_TRY(check_names(parser, (struct kevy_word_list){ &parser->group, 1 }));
     }
-    return check_names(parser->fields, parser->words.error);
+    return check_names(parser, parser->fields);
 }
 
 static enum kevy_status make_stored_columns(const struct parser *parser)
@@ -346,13 +351,13 @@ static enum kevy_status make_stored_columns(const struct parser *parser)
             KEVY_TRY(scalar_type_of(parser->types.words[spec->stored_count], &column->type,
                                     parser->words.error));
     }
-    return check_names(parser->values, parser->words.error);
+    return check_names(parser, parser->values);
 }
 
-enum kevy_status kevy_index_spec_parse(struct kevy_words words, struct kevy_spec_room *room,
-                                       struct kevy_index_spec *spec_out)
+static enum kevy_status parse(struct kevy_words words, bool is_stored, struct kevy_spec_room *room,
+                              struct kevy_index_spec *spec_out)
 {
-    struct parser parser = { words, spec_out, .split_room = room->splits };
+    struct parser parser = { words, spec_out, .split_room = room->splits, .is_stored = is_stored };
 
     *spec_out = (struct kevy_index_spec){
         .columns = room->columns, .splits.words = room->splits, .m = DEFAULT_M, .ef = DEFAULT_EF
@@ -361,6 +366,7 @@ enum kevy_status kevy_index_spec_parse(struct kevy_words words, struct kevy_spec
     KEVY_TRY(kevy_words_expect(&parser.words, "ON"));
     KEVY_TRY(kevy_words_expect(&parser.words, "PREFIX"));
     KEVY_TRY(kevy_words_name(&parser.words, &spec_out->prefix));
+    parser.enforce_is_a_name = is_stored && !kevy_words_accept(&parser.words, "ENFORCE");
     while (kevy_words_left(&parser.words) > 0)
         KEVY_TRY(parse_option(&parser));
     KEVY_TRY(check_options(&parser));
@@ -371,4 +377,16 @@ enum kevy_status kevy_index_spec_parse(struct kevy_words words, struct kevy_spec
     KEVY_TRY(check_counts(&parser));
     KEVY_TRY(make_key_columns(&parser));
     return make_stored_columns(&parser);
+}
+
+enum kevy_status kevy_index_spec_parse(struct kevy_words words, struct kevy_spec_room *room,
+                                       struct kevy_index_spec *spec_out)
+{
+    return parse(words, false, room, spec_out);
+}
+
+enum kevy_status kevy_index_spec_parse_stored(struct kevy_words words, struct kevy_spec_room *room,
+                                              struct kevy_index_spec *spec_out)
+{
+    return parse(words, true, room, spec_out);
 }

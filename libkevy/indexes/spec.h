@@ -62,6 +62,11 @@ const char *kevy_kind_name(enum kevy_kind kind);
 enum kevy_status kevy_index_spec_parse(struct kevy_words words, struct kevy_spec_room *room,
                                        struct kevy_index_spec *spec_out);
 
+/* The same for a stored declaration. Older ones may have a field called "enforce", so that word
+ * ends a list only if an extra ENFORCE follows the prefix. A new keyword needs the same care. */
+enum kevy_status kevy_index_spec_parse_stored(struct kevy_words words, struct kevy_spec_room *room,
+                                              struct kevy_index_spec *spec_out);
+
 /* The keyword of a part in which they differ, or NULL. */
 const char *kevy_index_spec_difference(const struct kevy_index_spec *left,
                                        const struct kevy_index_spec *right);

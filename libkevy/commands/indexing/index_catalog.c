@@ -22,6 +22,28 @@ static enum kevy_status compare(struct kevy_call *call, const struct kevy_index 
                         KEVY_QUOTE(spec->name), difference);
 }
 
+/* See kevy_index_spec_parse_stored() for the extra word. */
+static enum kevy_status store(struct kevy_catalog *catalog, struct kevy_words words,
+                              bool is_enforced)
+{
+    enum { HEAD = 4 }; /* name ON PREFIX p */
+    struct kevy_bytes mark = KEVY_BYTES("ENFORCE");
+    struct kevy_buffer list = { 0 };
+    enum kevy_status status = KEVY_NO_MEMORY;
+
+    kevy_buffer_put(&list, words.next, HEAD * sizeof mark);
+    if (is_enforced)
+        kevy_buffer_put(&list, &mark, sizeof mark);
+    kevy_buffer_put(&list, words.next + HEAD, (kevy_words_left(&words) - HEAD) * sizeof mark);
+    struct kevy_word_list stored = { KEVY_ITEMS(&list, struct kevy_bytes),
+                                     KEVY_ITEM_COUNT(&list, struct kevy_bytes) };
+
+    if (!list.failed)
+        status = kevy_declaration_store(catalog, "index", stored);
+    kevy_buffer_free(&list);
+    return status;
+}
+
 static enum kevy_status create(struct kevy_call *call, struct kevy_words words, bool may_exist)
 {
     struct kevy_catalog *catalog = kevy_catalog_of(call->db);
@@ -41,8 +63,7 @@ static enum kevy_status create(struct kevy_call *call, struct kevy_words words, 
         return KEVY_REFUSAL(words.error, "the catalog is full: it holds %d indexes",
                             KEVY_MAX_INDEXES);
     kevy_declaration_note_undo(catalog, spec.name);
-    KEVY_TRY(kevy_declaration_store(catalog, "index",
-                                    (struct kevy_word_list){ call->argv + 1, call->argc - 1 }));
+    KEVY_TRY(store(catalog, words, spec.is_enforced));
     KEVY_TRY(kevy_catalog_add(catalog, &spec, &index));
     return kevy_reply_ok(call->reply);
 }

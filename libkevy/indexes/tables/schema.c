@@ -1,8 +1,6 @@
 /* The grammar of a table's declaration. */
 #include "indexes/tables/schema.h"
 
-#include "indexes/rows.h"
-
 static const char *const keywords[] = { "COLUMN",      "INDEX",  "ORDERPATH", "WINDOW",
                                         "AUTODECLARE", "VALUES", "GLOBAL",    "SPLIT" };
 
@@ -137,7 +135,6 @@ static enum kevy_status add_column(struct kevy_schema *schema, struct kevy_words
     struct kevy_bytes type;
 
     KEVY_TRY(kevy_words_name(words, &column.name));
-    KEVY_TRY(kevy_check_field_names((struct kevy_word_list){ &column.name, 1 }, words->error));
     KEVY_TRY(kevy_words_take(words, &type));
     if (!kevy_scalar_type_of(type, &column.type))
         return KEVY_REFUSAL(words->error,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "indexes/declarations.h"
+#include "indexes/rows.h"
 #include "indexes/tables/describe.h"
 #include "values/name_map.h"
 
@@ -124,6 +125,18 @@ static enum kevy_status check_path(const struct kevy_catalog *catalog,
     return kevy_catalog_check(catalog, &spec, error);
 }
 
+/* Not for a stored table, which a build that knew no JSON paths may have accepted. */
+static enum kevy_status check_column_names(const struct kevy_schema *schema,
+                                           struct kevy_error *error)
+{
+    for (size_t i = 0; i < kevy_schema_column_count(schema); i++) {
+        struct kevy_word_list name = { &kevy_schema_column_at(schema, i)->name, 1 };
+
+        KEVY_TRY(kevy_check_field_names(name, error));
+    }
+    return KEVY_OK;
+}
+
 /* Whether it fits, once any `old` table has gone. */
 static enum kevy_status check_fit(const struct kevy_catalog *catalog,
                                   const struct kevy_schema *schema,
@@ -152,6 +165,8 @@ static enum kevy_status declare(struct kevy_catalog *catalog, struct kevy_words 
         KEVY_TRY(kevy_tables_compare(old, schema, words.error));
         return KEVY_NOT_FOUND;
     }
+    if (catalog->is_serving)
+        KEVY_TRY(check_column_names(schema, words.error));
     KEVY_TRY(check_fit(catalog, schema, old, words.error));
     if (old != NULL)
         KEVY_TRY(kevy_tables_drop(catalog, old));
