@@ -36,6 +36,7 @@ include kevy-router/local.mk
 include kevy-shardd/local.mk
 include cli/local.mk
 include completion/local.mk
+include debian/local.mk
 include docs/local.mk
 include man/local.mk
 include systemd/local.mk

@@ -32,3 +32,4 @@ uninstall-local:
 	rm -f '$(INSTALLED_SERVICE)' '$(INSTALLED_DOCTOR)' '$(INSTALLED_SYSUSERS)' \
 		'$(INSTALLED_TMPFILES)'
 	if cmp -s $(EXAMPLE_CONFIG) '$(INSTALLED_CONFIG)'; then rm '$(INSTALLED_CONFIG)'; fi
+	rmdir '$(DESTDIR)$(pkgsysconfdir)' 2>/dev/null || true

@@ -29,7 +29,8 @@ check-peers: all-am
 check-frameworks: all-am
 	$(RUN_PYTEST) $(srcdir)/%D%/frameworks
 
-# These build the library anew from the release, with each switch of configure that concerns it.
+# These build anew from the release: the library, with each switch of configure that concerns it,
+# and the Debian packages, which takes debhelper and lintian.
 check-builds: distdir %D%/embedded/application
 	RELEASE='$(abs_top_builddir)/$(distdir)' $(RUN_PYTEST) $(srcdir)/%D%/builds
 	rm -rf '$(distdir)'

@@ -40,6 +40,7 @@ def test_uninstall_removes_all_that_install_added(installation):
     installation.make("uninstall")
 
     assert files_below(installation.root) == []
+    assert list(installation.root.rglob("*kevy*")) == []
 
 
 def test_an_edited_config_outlives_install_and_uninstall(installation):
