@@ -82,7 +82,7 @@ bool reference_print(const struct kevy_command_group *host_groups)
            "typed as\n"
            "they stand, `[a]` may be left out, and `<a | b>` is a choice. [Commands](commands.md) "
            "has the\n"
-           "limits, and the differences from Valkey.\n");
+           "limits, and [another page](differences.md) the differences from Redis.\n");
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || strcmp(entries[i].group, entries[i - 1].group) != 0)
             printf("\n## %s\n\n| Command | Arguments | Does | Categories |\n|---|---|---|---|\n",

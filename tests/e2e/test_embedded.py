@@ -14,7 +14,7 @@ from faults.plan import Blow
 from faults.server import key_on
 from harness.cli import tool
 from harness.embedded import APPLICATION, Application
-from harness.manual import PAGES, blocks_of
+from harness.manual import blocks_marked
 from harness.paths import CLI, SOURCE_DIR
 from harness.resp import Client, Error, encode
 from harness.server import Server, clean_environment, wait_until
@@ -63,7 +63,7 @@ def test_the_man_page_names_every_function():
 
 def test_the_manual_shows_only_code_of_the_examples():
     sources = "".join(example.read_text() for example in EXAMPLES)
-    blocks = [text for page in PAGES for mark, text in blocks_of(page.read_text()) if mark == "c"]
+    blocks = blocks_marked("c")
     assert len(blocks) >= 3
     assert [block for block in blocks if block not in sources] == []
 

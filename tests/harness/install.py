@@ -29,14 +29,17 @@ class Installation:
     def libdir(self) -> Path:
         return next(self.root.rglob("libkevy.a")).parent
 
-    def library_flags(self, *options: str) -> list[str]:
-        """What pkg-config gives a user of libkevy."""
-        env = os.environ | {
+    @property
+    def pkg_config_environment(self) -> dict[str, str]:
+        return os.environ | {
             "PKG_CONFIG_LIBDIR": str(self.libdir / "pkgconfig"),
             "PKG_CONFIG_SYSROOT_DIR": str(self.root),
         }
+
+    def library_flags(self, *options: str) -> list[str]:
+        """What pkg-config gives a user of libkevy."""
         command = ["pkg-config", *options, "--cflags", "--libs", "kevy"]
-        return subprocess.check_output(command, env=env, text=True).split()
+        return subprocess.check_output(command, env=self.pkg_config_environment, text=True).split()
 
     def compile(self, source: Path, folder: Path) -> Path:
         """Builds a program with the shared library, as a user would."""

@@ -3,6 +3,7 @@
 An example is a block marked `console`. In it, a command starts with "$ ", goes on after a backslash
 or through a here-document, and is followed by all that it prints. There "..." stands for any text
 within a line, and on a line of its own for any lines. A command's grammar is marked `synopsis`.
+e2e/test_manual.py says what tests the blocks with other marks.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.paths import CLI, SOURCE_DIR
+from harness.paths import CLI, KEVYD, SOURCE_DIR
 from harness.server import PATIENCE_SECONDS, Server, clean_environment
 
 PAGES = [SOURCE_DIR / "README.md", *sorted((SOURCE_DIR / "docs").rglob("*.md"))]
@@ -26,12 +27,17 @@ STEP = re.compile(
     re.VERBOSE,
 )
 OTHER_SERVER = re.compile(rf" -[hs] | -p (?!{DEFAULT_PORT}\b)| [a-z.]+:6379\b")
-FAILURE = re.compile(r"^(\(error\) |kevy-cli[ :])|MISMATCH$", re.MULTILINE)
+FAILURE = re.compile(r"^(\(error\) |kevy-cli[ :]|kevyd: )|MISMATCH$", re.MULTILINE)
 
 # After an option, a subcommand needs --kevy. The manual writes those in lower case.
 CLIENT = """#!/bin/sh
 case $1 in [[:lower:]]*) set -- --kevy "$@" ;; esac
 exec {program} -p {port} "$@"
+"""
+
+# An example can show only a refusal: the directory is the running server's, and so is locked.
+SERVER = """#!/bin/sh
+exec {program} --dir kevy-data "$@"
 """
 
 
@@ -59,6 +65,11 @@ def _unindent(block: re.Match[str]) -> str:
     return re.sub(rf"(?m)^{block[1]}", "", block[0])
 
 
+def blocks_marked(wanted: str) -> list[str]:
+    """From all pages."""
+    return [text for page in PAGES for mark, text in blocks_of(page.read_text()) if mark == wanted]
+
+
 def steps_of(page: str) -> list[Step]:
     steps = []
     for text in (text for mark, text in blocks_of(page) if mark == "console"):
@@ -76,10 +87,12 @@ def run_steps(steps: list[Step], server: Server, folder: Path) -> list[tuple[str
     for step in steps:
         assert not OTHER_SERVER.search(step.command), f"this names another server: {step.command}"
     port = str(server.port)
-    client = folder / "cli/kevy-cli"
-    client.parent.mkdir()
-    client.write_text(CLIENT.format(program=shlex.quote(str(CLI)), port=port))
-    client.chmod(0o755)
+    programs = folder / "cli"
+    programs.mkdir()
+    for program, script in ((CLI, CLIENT), (KEVYD, SERVER)):
+        stand_in = programs / program.name
+        stand_in.write_text(script.format(program=shlex.quote(str(program)), port=port))
+        stand_in.chmod(0o755)
     (folder / "docs").symlink_to(SOURCE_DIR / "docs")
     (folder / "kevy-data").symlink_to(server.data_dir)
     default_port = re.compile(rf"\b{DEFAULT_PORT}\b")
@@ -93,7 +106,7 @@ def run_steps(steps: list[Step], server: Server, folder: Path) -> list[tuple[str
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         cwd=folder,
-        env=env | {"PATH": f"{client.parent}:{env['PATH']}", "TMPDIR": str(folder)},
+        env=env | {"PATH": f"{programs}:{env['PATH']}", "TMPDIR": str(folder)},
         encoding="utf8",
         timeout=5 * PATIENCE_SECONDS,
     )

@@ -1,5 +1,6 @@
 """Three stock Sentinels fail kevy over while a client that asks them goes on writing."""
 
+import re
 import threading
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -7,22 +8,23 @@ from itertools import count
 import pytest
 import redis
 
+from harness.manual import blocks_marked
 from harness.replication import catch_up, digest, is_linked, link
 from harness.server import BaseServer, wait_until
 
 NAME = "main"
+HASTY = f"""sentinel monitor {NAME} 127.0.0.1 6004 2
+sentinel down-after-milliseconds {NAME} 2000
+sentinel failover-timeout {NAME} 5000
+"""
 
 
 class Sentinel(BaseServer):
-    def __init__(self, program, primary):
+    def __init__(self, program, primary, lines=HASTY):
         super().__init__()
         settings = self.root / "sentinel.conf"
-        settings.write_text(
-            f"bind 127.0.0.1\nport {self.port}\ndir {self.root}\n"
-            f"sentinel monitor {NAME} 127.0.0.1 {primary.port} 2\n"
-            f"sentinel down-after-milliseconds {NAME} 2000\n"
-            f"sentinel failover-timeout {NAME} 5000\n"
-        )
+        lines = re.sub(r"[\d.]+ 6004", f"127.0.0.1 {primary.port}", lines)
+        settings.write_text(f"bind 127.0.0.1\nport {self.port}\ndir {self.root}\n{lines}")
         self.argv = [program, settings, "--sentinel"]
 
     def knows(self, replicas, sentinels):
@@ -80,3 +82,14 @@ def test_a_replica_takes_over_and_no_confirmed_write_is_lost(own, start_server, 
     catch_up(heir, *followers)
     assert [digest(each) for each in followers] == [digest(heir)] * 2
     assert set(confirmed) <= set(map(int, heir.client()("SMEMBERS", "numbers")))
+
+
+def test_a_sentinel_with_the_manuals_lines_logs_in(own, start_server):
+    primary = start_server("--requirepass", "sesame")
+    sentinel = own(Sentinel("valkey-server", primary, *blocks_marked("conf")))
+    sentinel.start()
+    client = sentinel.client(protocol=3)
+
+    run_id = wait_until(lambda: client("SENTINEL", "MASTER", NAME)[b"runid"])
+
+    assert len(run_id) == 40
