@@ -96,7 +96,7 @@ static enum kevy_status take_trail(struct pass *pass, struct kevy_trail *trail)
     pass->tenancy = kevy_tenancy_at_start();
     while (kevy_frame_reader_next(&trail->log, &frame))
         KEVY_TRY(take_frame(pass, &frame));
-    if (kevy_frame_reader_remainder(&trail->log).bytes > 0)
+    if (!kevy_frame_reader_is_spent(&trail->log))
         return kevy_frame_reader_fail(&trail->log, pass->move->error);
     pass->move->tenancies[pass->shard] = pass->tenancy;
     return check_nothing_is_saved(pass, trail);

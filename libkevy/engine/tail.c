@@ -34,7 +34,7 @@ static enum kevy_status scan_files(struct scan *scan)
     while (files->offset < end && kevy_frame_reader_next(files, &frame))
         KEVY_TRY(add_frame(scan, &frame));
     if (files->offset < stage->offset ||
-        (stage->bytes.len == 0 && kevy_frame_reader_remainder(files).bytes > 0))
+        (stage->bytes.len == 0 && !kevy_frame_reader_is_spent(files)))
         return kevy_frame_reader_fail(files, &scan->keyspace->error);
     stage->offset = files->offset;
     return KEVY_OK;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "storage/witness.h"
+
 enum { SECTOR_BYTES = 512 };
 
 static enum kevy_status map_file(struct kevy_frame_reader *reader, size_t file,
@@ -23,12 +25,30 @@ static enum kevy_status map_file(struct kevy_frame_reader *reader, size_t file,
     return KEVY_OK;
 }
 
+/* The witness comes first, since a server may be adding files meanwhile. */
+static enum kevy_status list_files(struct kevy_frame_reader *reader, const struct kevy_home *home,
+                                   const char *series, struct kevy_error *error)
+{
+    enum kevy_status status = strcmp(series, KEVY_LOG_SERIES) == 0
+                                  ? kevy_witness_read(home, &reader->lacking_start, error)
+                                  : KEVY_NOT_FOUND;
+
+    if (status != KEVY_OK && status != KEVY_NOT_FOUND)
+        return status;
+    KEVY_TRY(kevy_series_list(home, series, &reader->series, error));
+    size_t count = reader->series.count;
+
+    reader->lacks_file = status == KEVY_OK && (count == 0 || reader->series.files[count - 1].start <
+                                                                 reader->lacking_start);
+    return KEVY_OK;
+}
+
 enum kevy_status kevy_frame_reader_open(struct kevy_frame_reader *reader,
                                         const struct kevy_home *home, const char *series,
                                         uint64_t offset, struct kevy_error *error)
 {
     *reader = (struct kevy_frame_reader){ .offset = offset };
-    KEVY_TRY(kevy_series_list(home, series, &reader->series, error));
+    KEVY_TRY(list_files(reader, home, series, error));
     const struct kevy_series_file *files = reader->series.files;
     size_t count = reader->series.count;
 
@@ -137,7 +157,16 @@ struct kevy_remainder kevy_frame_reader_remainder(const struct kevy_frame_reader
             offset += found ? kevy_frame_size(&frame) : 1;
         }
     }
+    remainder.is_end_missing = reader->lacks_file && reader->lacking_start >= reader->offset;
+    remainder.is_damage |= remainder.is_end_missing;
     return remainder;
+}
+
+bool kevy_frame_reader_is_spent(const struct kevy_frame_reader *reader)
+{
+    struct kevy_remainder remainder = kevy_frame_reader_remainder(reader);
+
+    return remainder.bytes == 0 && !remainder.is_damage;
 }
 
 enum kevy_status kevy_frame_reader_fail(const struct kevy_frame_reader *reader,
@@ -146,7 +175,7 @@ enum kevy_status kevy_frame_reader_fail(const struct kevy_frame_reader *reader,
     const struct kevy_series *series = &reader->series;
     uint64_t start = reader->offset;
 
-    if (reader->file < series->count)
+    if (reader->file < series->count && !(reader->lacks_file && reader->lacking_start == start))
         start = kevy_min(series->files[reader->file].start, start);
     return kevy_error_set(error, KEVY_CORRUPT,
                           "%s is damaged or missing from byte %" PRIu64

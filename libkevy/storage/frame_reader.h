@@ -13,6 +13,8 @@ struct kevy_frame_reader {
     size_t file;
     uint64_t offset;           /* of the next frame */
     struct kevy_staged staged; /* empty, unless the owner gives it frames to follow the files' */
+    bool lacks_file;           /* that the witness names, which began at: */
+    uint64_t lacking_start;
 };
 
 /* What is left when no further frame can be read. */
@@ -20,6 +22,7 @@ struct kevy_remainder {
     uint64_t bytes;
     bool is_damage;         /* and not what a crash or a power cut leaves of the last writes */
     uint64_t last_position; /* of the last good frame among them, or zero */
+    bool is_end_missing;    /* damage after which there may have been frames of any position */
 };
 
 /* Pairs with kevy_frame_reader_close(), which is harmless after a failure. */
@@ -33,6 +36,9 @@ void kevy_frame_reader_close(struct kevy_frame_reader *reader);
 bool kevy_frame_reader_next(struct kevy_frame_reader *reader, struct kevy_frame *frame_out);
 
 struct kevy_remainder kevy_frame_reader_remainder(const struct kevy_frame_reader *reader);
+
+/* Whether the reader stands at the very end, with neither damage nor a torn frame before it. */
+bool kevy_frame_reader_is_spent(const struct kevy_frame_reader *reader);
 
 /* Words the damage at which the reader stands, with its file and the way out. */
 enum kevy_status kevy_frame_reader_fail(const struct kevy_frame_reader *reader,

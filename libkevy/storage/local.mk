@@ -53,6 +53,8 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/successor.h \
 	%D%/survey.c \
 	%D%/survey.h \
+	%D%/witness.c \
+	%D%/witness.h \
 	%D%/worker.c \
 	%D%/worker.h
 EXTRA_DIST += %D%/README.md

@@ -1,6 +1,7 @@
 /* A reserve file keeps some disk space back. When the disk fills, removing it makes room for the
- * writes that are already on their way, and new ones are refused until it fits again. So a client
- * nearly always learns for certain whether its write ran. */
+ * writes that are already on their way, and new ones are refused until it fits again. The log
+ * claims that room at once, or a checkpoint would take it. So a client nearly always learns for
+ * certain whether its write ran. */
 #include "storage/log.h"
 
 #include <errno.h>
@@ -14,7 +15,9 @@
 #include "storage/log_writer.h"
 
 #define RESERVE_BYTES (2 * KEVY_MIB)
-#define BUSY_BYTES KEVY_MIB /* in one sync */
+#define CLAIM_BYTES (RESERVE_BYTES - 64 * KEVY_KIB) /* the file system may need blocks of its own \
+                                                     */
+#define BUSY_BYTES KEVY_MIB                         /* in one sync */
 
 enum { RETRY_MS = 100 };
 
@@ -136,6 +139,7 @@ static void start_refusing(struct kevy_log *log)
     log->retry_at_ms = kevy_steady_ms() + RETRY_MS;
     unlink(reserve_path(log).text);
     kevy_log_drop_spare(&log->writer);
+    kevy_log_claim_room(&log->writer, CLAIM_BYTES);
     write_stage(log);
 }
 

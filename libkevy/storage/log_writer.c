@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/step.h"
 #include "storage/frame_reader.h"
+#include "storage/witness.h"
 
 #define FILE_BYTES (64 * KEVY_MIB)
 #define PLENTY_OF_SPACE (4 * KEVY_GIB)
@@ -80,6 +81,13 @@ void kevy_log_prepare_spare(struct kevy_log_writer *writer)
         return;
     writer->has_spare = fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, FILE_BYTES + KEVY_MIB) == 0;
     close(fd);
+}
+
+void kevy_log_claim_room(struct kevy_log_writer *writer, size_t bytes)
+{
+    if (writer->fd >= 0)
+        fallocate(writer->fd, FALLOC_FL_KEEP_SIZE,
+                  (off_t)kevy_series_byte_in_file(writer->file_start, writer->end), (off_t)bytes);
 }
 
 /* A writer gets a spare only after its first write, so the rename replaces no file of a crash. */
@@ -187,5 +195,7 @@ enum kevy_status kevy_log_sync(const struct kevy_home *home, uint64_t from, uint
         status = kevy_file_sync(home->path.text, error);
     if (status == KEVY_OK && rewrite)
         status = check_frames(home, from, to, error);
+    if (status == KEVY_OK && has_new_file)
+        kevy_witness_advance(home, to);
     return status;
 }

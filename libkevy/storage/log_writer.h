@@ -30,6 +30,9 @@ enum kevy_status kevy_log_write(struct kevy_log_writer *writer, struct kevy_byte
 void kevy_log_prepare_spare(struct kevy_log_writer *writer);
 void kevy_log_drop_spare(struct kevy_log_writer *writer);
 
+/* After a failed write: gives the file blocks for its next `bytes`, if the disk has so many. */
+void kevy_log_claim_room(struct kevy_log_writer *writer, size_t bytes);
+
 /* Makes the frames in [from, to) durable. Safe beside a writer on another thread.
  *
  * A failed sync leaves pages that the kernel takes for clean, and a second sync would succeed

@@ -9,6 +9,7 @@
 #include "storage/settled.h"
 #include "storage/stage_file.h"
 #include "storage/survey.h"
+#include "storage/witness.h"
 
 struct repair {
     const struct kevy_directory *directory;
@@ -24,7 +25,7 @@ static bool is_in_all_its_logs(const struct repair *repair, const struct kevy_sh
     for (unsigned shard = 0; shard < repair->directory->shard_count; shard++) {
         const struct kevy_survey *survey = &repair->surveys[shard];
 
-        if ((write->shards >> shard & 1) && survey->is_readable &&
+        if ((write->shards >> shard & 1) && survey->is_readable && !survey->is_end_missing &&
             survey->last_position < write->position)
             return false;
     }
@@ -88,7 +89,16 @@ static enum kevy_status make_durable(const struct kevy_home *home, const struct 
 {
     if (survey->synced_offset < survey->good_end)
         KEVY_TRY(kevy_log_sync(home, survey->synced_offset, survey->good_end, true, error));
-    return kevy_file_sync(home->path.text, error);
+    KEVY_TRY(kevy_file_sync(home->path.text, error));
+    kevy_witness_advance(home, survey->good_end);
+    return KEVY_OK;
+}
+
+static enum kevy_status cut_log(const struct kevy_home *home, uint64_t offset,
+                                struct kevy_error *error)
+{
+    KEVY_TRY(kevy_series_cut(home, KEVY_WITNESS_SERIES, offset, error));
+    return kevy_series_cut(home, KEVY_LOG_SERIES, offset, error);
 }
 
 static enum kevy_status cut_shard(struct repair *repair, unsigned shard, uint64_t position)
@@ -101,7 +111,7 @@ static enum kevy_status cut_shard(struct repair *repair, unsigned shard, uint64_
     if (write != NULL)
         KEVY_TRY(cut_at_write(repair, shard, write));
     if (!survey->is_damaged) {
-        KEVY_TRY(kevy_series_cut(&home, KEVY_LOG_SERIES, survey->good_end, repair->error));
+        KEVY_TRY(cut_log(&home, survey->good_end, repair->error));
         repair->result->shards[shard].dropped_bytes = survey->bad_bytes;
     }
     if (!survey->is_damaged && survey->bad_bytes > 0)
@@ -178,7 +188,7 @@ static enum kevy_status discard_damage_of(struct repair *repair, unsigned shard)
     KEVY_TRY(copy_files_aside(&home, survey->good_end, repair->error));
     KEVY_TRY(write_stand_in(&home, survey->good_end, repair->result->last_position, repair->error));
     kevy_step("recovery.stand-in");
-    KEVY_TRY(kevy_series_cut(&home, KEVY_LOG_SERIES, new_end, repair->error));
+    KEVY_TRY(cut_log(&home, new_end, repair->error));
     repair->result->shards[shard].log_end = new_end;
     repair->result->shards[shard].is_sound = true;
     repair->result->has_discarded_damage = true;
@@ -204,7 +214,7 @@ static enum kevy_status append_staged(const struct kevy_home *home,
         return KEVY_OK;
     struct kevy_bytes frames = { staged->bytes.data + (start - staged->offset), end - start };
 
-    KEVY_TRY(kevy_series_cut(home, KEVY_LOG_SERIES, start, error));
+    KEVY_TRY(cut_log(home, start, error));
     KEVY_TRY(write_frames(home, start, frames, error));
     kevy_step("recovery.staged");
     kevy_buffer_free(&survey->shared_writes);

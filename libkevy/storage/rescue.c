@@ -77,7 +77,7 @@ enum kevy_status kevy_rescue_visit(const struct kevy_home *home, kevy_saved_visi
 
     while (status == KEVY_OK && kevy_frame_reader_next(&reader, &frame))
         status = visit(context, &frame);
-    if (status == KEVY_OK && kevy_frame_reader_remainder(&reader).bytes > 0)
+    if (status == KEVY_OK && !kevy_frame_reader_is_spent(&reader))
         status =
             kevy_error_set(error, KEVY_CORRUPT,
                            "the files %s/" KEVY_UNREAD_SERIES "-* are damaged. Restore the data "

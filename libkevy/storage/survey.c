@@ -59,6 +59,7 @@ static enum kevy_status survey_log(const struct kevy_home *home, struct kevy_sur
         survey->good_end = reader.offset;
         survey->bad_bytes = remainder.bytes;
         survey->is_damaged = remainder.is_damage;
+        survey->is_end_missing = remainder.is_end_missing;
         survey->last_position = kevy_max(survey->last_position, position_of_last_effect(&frame));
         if (remainder.is_damage)
             survey->last_position = kevy_max(survey->last_position, remainder.last_position);

@@ -20,6 +20,7 @@ struct kevy_survey {
     uint64_t good_end;      /* of the log's unbroken frames */
     uint64_t bad_bytes;     /* after those */
     bool is_damaged;        /* and not just torn */
+    bool is_end_missing;    /* so `last_position` may be too low */
     struct kevy_buffer shared_writes; /* in order of position */
 };
 

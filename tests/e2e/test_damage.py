@@ -8,6 +8,7 @@ import pytest
 
 from faults.plan import Blow
 from faults.server import SHARDS, gather, key_on, spread
+from harness import backups
 from harness.resp import Error
 from harness.server import wait_until
 
@@ -97,6 +98,36 @@ def test_damage_that_a_restarted_shard_finds_stops_it_too(stopped):
     flip_middle_byte(log_of(stopped, 1))
     stopped.signal_shard(1)
     assert_only_shard_1_stops(stopped, log_of(stopped, 1), "--discard-damaged-log")
+
+
+@pytest.mark.parametrize("is_only_file", [True, False])
+def test_a_deleted_newest_log_file_is_damage_and_cuts_no_other_log(stopped, is_only_file):
+    if not is_only_file:
+        stopped.start()
+        assert stopped.client()(*spread(1, "newest")) == "OK"
+        stopped.kill()
+    file = max(stopped.folder(1).glob("log-*"))
+    file.rename(stopped.root / "aside")
+    assert file.name in backups.refusal("backup", "--data-dir", stopped.data_dir, "--to", "-")
+    stopped.start()
+    assert_only_shard_1_stops(stopped, file, "--discard-damaged-log")
+    stopped.stop()
+
+    (stopped.root / "aside").rename(file)
+    stopped.start()
+    assert stopped.client()(*gather()) == [b"9"] * SHARDS
+    assert len(set(stopped.client()(*gather("newest")))) == 1
+
+
+def test_a_deleted_newest_log_file_can_be_given_up(stopped):
+    log_of(stopped, 1).unlink()
+    stopped.argv.append("--discard-damaged-log")
+    stopped.start()
+    assert stopped.client().pipeline([gather(), spread(10)]) == [[b"9", None, b"9"], "OK"]
+    stopped.argv.pop()
+    stopped.restart()
+    assert stopped.client()(*gather()) == [b"10"] * SHARDS
+    assert len(list(stopped.folder(1).glob("witness-*"))) == 1
 
 
 def test_a_log_file_that_is_missing_before_others_is_damage(stopped):

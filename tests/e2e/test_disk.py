@@ -12,7 +12,7 @@ from faults.disk import Loss
 from faults.plan import Blow
 from faults.server import SHARDS, gather, key_on, spread
 from faults.workload import Workload
-from harness.children import resident_bytes
+from harness.children import frozen, resident_bytes
 from harness.resp import Error
 from harness.server import PATIENCE_SECONDS, wait_until
 
@@ -66,6 +66,28 @@ def test_a_filling_disk_leaves_no_write_in_doubt_and_recovers(start_faulty, mode
     server.kill()
     server.start()
     assert server.client()("STRLEN", key_on(0)) == length
+
+
+SLOW_WRITE = """
+local start = os.clock()
+while os.clock() - start < 0.2 do end
+return redis.call('SET', KEYS[1], ARGV[1])
+"""
+
+
+def test_nothing_else_can_take_the_reserve_from_the_writes_under_way(start_faulty):
+    server = start_faulty()
+    first, second = server.client(), server.client()
+    server.plan.fill_disk()
+    with frozen(int(server.shard(0)["pid"])):
+        first.send("SET", key_on(0), "x" * 600 * KIB)  # which ends a batch
+        wait_until(lambda: "cmdstat_set" in server.info("commandstats"))
+        second.send("EVAL", SLOW_WRITE, 1, key_on(0), "y" * 100 * KIB)
+        wait_until(lambda: "cmdstat_eval" in server.info("commandstats"))
+    assert first.read() == "OK"
+    server.plan.room_bytes = 0
+    assert second.read() == "OK"
+    assert_refuses_writes_and_serves_reads(server, "No space left on device")
 
 
 def test_a_server_starts_on_a_full_disk_and_serves_reads(start_faulty):

@@ -88,11 +88,18 @@ static long end_with_record(const struct change *change, long result, const char
     return end(change, result);
 }
 
+/* The room that it takes. */
 static off_t size_of(const struct change *change)
 {
     struct stat facts;
 
-    return stat(change->path, &facts) == 0 ? facts.st_size : 0;
+    if (stat(change->path, &facts) != 0)
+        return 0;
+    for (uint64_t i = 0; i < plan->claim_count && i < CLAIMS; i++) {
+        if (plan->claims[i].inode == facts.st_ino && plan->claims[i].end > facts.st_size)
+            facts.st_size = plan->claims[i].end;
+    }
+    return facts.st_size;
 }
 
 static bool is_cramped(const struct change *change)
@@ -187,12 +194,30 @@ int posix_fallocate(int fd, off_t offset, off_t len)
     struct change change;
 
     if (!begin_on_descriptor(&change, fd))
-        return fallocate(fd, 0, offset, len) == 0 ? 0 : errno;
+        return syscall(SYS_fallocate, fd, 0, offset, len) == 0 ? 0 : errno;
     off_t allowed = grow(&change, offset + len);
 
     if (end_with_record(&change, ftruncate(fd, allowed), "resize", allowed) != 0)
         return errno;
     return allowed == offset + len ? 0 : ENOSPC;
+}
+
+/* The server calls this only with FALLOC_FL_KEEP_SIZE. */
+int fallocate(int fd, int mode, off_t offset, off_t len)
+{
+    struct change change;
+    struct stat facts;
+
+    if (!begin_on_descriptor(&change, fd))
+        return (int)syscall(SYS_fallocate, fd, mode, offset, len);
+    if (!is_cramped(&change) || fstat(fd, &facts) != 0)
+        return (int)end(&change, 0);
+    if (offset + len - size_of(&change) > plan->room_bytes)
+        return (int)refuse(&change, ENOSPC);
+    off_t claimed = grow(&change, offset + len);
+
+    plan->claims[plan->claim_count++ % CLAIMS] = (struct claim){ facts.st_ino, claimed };
+    return (int)end(&change, 0);
 }
 
 int truncate(const char *path, off_t len)
@@ -240,6 +265,17 @@ int mkdir(const char *path, mode_t mode)
     return (int)end_with_record(&change, mkdirat(AT_FDCWD, path, mode), "mkdir", 0);
 }
 
+/* Another file may get the inode. */
+static void forget_claims(const struct change *change)
+{
+    struct stat facts;
+
+    for (int i = 0; i < CLAIMS && stat(change->path, &facts) == 0; i++) {
+        if (plan->claims[i].inode == facts.st_ino)
+            plan->claims[i].end = 0;
+    }
+}
+
 int unlink(const char *path)
 {
     struct change change;
@@ -248,6 +284,7 @@ int unlink(const char *path)
         return unlinkat(AT_FDCWD, path, 0);
     if (is_cramped(&change))
         plan->room_bytes += size_of(&change);
+    forget_claims(&change);
     return (int)end_with_record(&change, unlinkat(AT_FDCWD, path, 0), "unlink", 0);
 }
 

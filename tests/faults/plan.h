@@ -4,7 +4,7 @@
 #define FAULTS_PLAN_H
 #include <stdint.h>
 
-enum { TRAPS = 4, TEXT_BYTES = 64, ANY_SHARD = -1 };
+enum { TRAPS = 4, CLAIMS = 16, TEXT_BYTES = 64, ANY_SHARD = -1 };
 
 enum blow { KILL_PROCESS, KILL_ALL, FREEZE_THREAD };
 
@@ -17,6 +17,12 @@ struct trap {
     _Atomic int64_t strikes_left;
 };
 
+/* A file that has blocks past its size, up to `end`. */
+struct claim {
+    uint64_t inode;
+    int64_t end;
+};
+
 /* The patterns are fnmatch()'s, for whole paths. */
 struct plan {
     struct trap traps[TRAPS];
@@ -24,6 +30,8 @@ struct plan {
     _Atomic int64_t room_bytes;
     char unsyncable_files[TEXT_BYTES];
     int64_t keeps_journal;
+    struct claim claims[CLAIMS]; /* the latest, under the journal's lock */
+    uint64_t claim_count;
 };
 
 extern struct plan *plan;

@@ -4,11 +4,24 @@ from __future__ import annotations
 
 import ctypes
 import mmap
+import re
 from enum import IntEnum
 from pathlib import Path
 
+from harness.paths import SOURCE_DIR
+
 ANY_SHARD = -1
 FOREVER = 1 << 62
+
+# Where a trap can be set.
+STEPS = sorted(
+    {
+        step
+        for folder in ("libkevy", "libshm", "kevyd", "kevy-router", "kevy-shardd")
+        for source in (SOURCE_DIR / folder).rglob("*.c")
+        for step in re.findall(r'\b(?:kevy|shm)_step\("([^"]+)"\)', source.read_text())
+    }
+)
 
 _Text = ctypes.c_char * 64
 
@@ -43,6 +56,8 @@ class Plan(ctypes.Structure):
         ("room_bytes", ctypes.c_int64),
         ("unsyncable_files", _Text),
         ("keeps_journal", ctypes.c_int64),
+        ("claims", ctypes.c_int64 * 2 * 16),
+        ("claim_count", ctypes.c_int64),
     ]
 
     @classmethod
@@ -62,7 +77,7 @@ class Plan(ctypes.Structure):
 
     def fill_disk(self, files: str = "*", room_bytes: int = 0) -> None:
         """Removing one of the `files` gives its room back."""
-        self.room_bytes = room_bytes
+        self.room_bytes, self.claim_count = room_bytes, 0
         self.cramped_files = files.encode()
 
     def fail_syncs(self, files: str) -> None:
