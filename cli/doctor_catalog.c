@@ -124,6 +124,11 @@ static void judge(struct doctor_finding *finding, const struct cli_reply *verifi
     for (size_t i = 0; finding->subject == DOCTOR_TABLE && i < verified->count; i++)
         count_in_table(finding->counts, &verified->elements[i], indexes);
     finding->verdict = verdict_on(finding->counts, verified);
+    if (finding->verdict == DOCTOR_WARN && number_of(listed, "enforced") > 0) {
+        finding->verdict = DOCTOR_FAIL;
+        finding->reason = KEVY_BYTES("it has ENFORCE, but older rows share a value: a crash has "
+                                     "cut its declaration short, so send that again");
+    }
 }
 
 static enum kevy_status verify(struct examination *examination, enum doctor_subject subject,

@@ -10,7 +10,7 @@ import pytest
 
 from faults.plan import Blow
 from harness.children import client_on, frozen, key_on, pid_of
-from harness.cli import tool
+from harness.cli import tool, try_tool
 from harness.feed import Mirror
 from harness.resp import Error
 from harness.server import wait_until
@@ -277,7 +277,11 @@ def test_a_declaration_outlives_the_death_of_a_shard(start_faulty, has_duplicate
     assert set(map(is_duplicate, replies)) == {not has_duplicate}
 
 
-def test_ensure_finishes_a_check_that_a_crash_has_cut_short(start_server):
+@pytest.mark.parametrize(
+    "verb, repeated",
+    [("IDX.ENSURE", "UNCHANGED"), ("IDX.CREATE", Error("ERR index already exists"))],
+)
+def test_declaring_again_finishes_a_check_that_a_crash_has_cut_short(start_server, verb, repeated):
     server = start_server(shards=1)
     client = server.client()
     client.pipeline(("HSET", f"u:{n}", "mail", min(n, 49_998)) for n in range(50_000))
@@ -288,10 +292,13 @@ def test_ensure_finishes_a_check_that_a_crash_has_cut_short(start_server):
     server.kill()
     server.start()
     client = server.client()
-    assert is_duplicate(client("IDX.ENSURE", *DECLARATION[1:])) and client("IDX.LIST") == []
+    wait_until(lambda: client.info("indexes")["indexes_building"] == "0")
+    examined = try_tool(server, "doctor")
+    assert client("IDX.LIST") == [] or (examined.code == 1 and "ENFORCE" in examined.output)
+    assert is_duplicate(client(verb, *DECLARATION[1:])) and client("IDX.LIST") == []
     assert client.pipeline([("DEL", "u:49999"), DECLARATION]) == [1, "OK"]
     server.restart()
-    assert server.client()("IDX.ENSURE", *DECLARATION[1:]) == "UNCHANGED"
+    assert server.client().pipeline([(verb, *DECLARATION[1:])] * 2) == [repeated] * 2
 
 
 def test_writes_that_race_with_the_declaration_make_no_duplicate(start_server):

@@ -44,6 +44,12 @@ static enum kevy_status store(struct kevy_catalog *catalog, struct kevy_words wo
     return status;
 }
 
+static bool is_unvetted(const struct kevy_index *index, const struct kevy_index_spec *spec)
+{
+    return spec->is_enforced && !index->is_vetted &&
+           kevy_index_spec_difference(&index->spec, spec) == NULL;
+}
+
 static enum kevy_status create(struct kevy_call *call, struct kevy_words words, bool may_exist)
 {
     struct kevy_catalog *catalog = kevy_catalog_of(call->db);
@@ -57,8 +63,9 @@ static enum kevy_status create(struct kevy_call *call, struct kevy_words words, 
     struct kevy_index *index = kevy_catalog_find(catalog, spec.name);
 
     if (index != NULL)
-        return may_exist ? compare(call, index, &spec, words.error)
-                         : KEVY_REFUSAL(words.error, "index already exists");
+        return may_exist || is_unvetted(index, &spec)
+                   ? compare(call, index, &spec, words.error)
+                   : KEVY_REFUSAL(words.error, "index already exists");
     if (catalog->index_count == KEVY_MAX_INDEXES)
         return KEVY_REFUSAL(words.error, "the catalog is full: it holds %d indexes",
                             KEVY_MAX_INDEXES);

@@ -49,6 +49,13 @@ static enum kevy_status give_up(struct vetting *vetting)
     return KEVY_REFUSE(call, "%s", error.message);
 }
 
+static enum kevy_status approve(struct kevy_call *call, bool is_new)
+{
+    if (!is_new && strcmp(call->command->name, "idx.create") == 0)
+        return KEVY_REFUSE(call, "ERR index already exists");
+    return kevy_reply_simple(call->reply, is_new ? "OK" : "UNCHANGED");
+}
+
 /* KEVY_NOT_FOUND if it needs another slice. */
 static enum kevy_status look_for_repeats(struct vetting *vetting)
 {
@@ -66,8 +73,7 @@ static enum kevy_status look_for_repeats(struct vetting *vetting)
     if (counted.duplicates > 0)
         return give_up(vetting);
     vetting->index->is_vetted = true;
-    return kevy_reply_simple(vetting->inspection.call->reply,
-                             vetting->place.is_new ? "OK" : "UNCHANGED");
+    return approve(vetting->inspection.call, vetting->place.is_new);
 }
 
 static enum kevy_status vet(struct vetting *vetting)
