@@ -1,6 +1,6 @@
 # Whole folders, so that a new test needs no entry here.
 EXTRA_DIST += %D%/conftest.py %D%/pytest.ini %D%/harness %D%/history %D%/e2e %D%/peers
-EXTRA_DIST += %D%/builds %D%/fixtures %D%/frameworks
+EXTRA_DIST += %D%/builds %D%/fixtures %D%/frameworks %D%/soak
 
 PYTHON_IN_TREE = abs_top_builddir='$(abs_top_builddir)' PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
 
@@ -35,7 +35,11 @@ check-builds: distdir %D%/embedded/application
 	RELEASE='$(abs_top_builddir)/$(distdir)' $(RUN_PYTEST) $(srcdir)/%D%/builds
 	rm -rf '$(distdir)'
 
+# Takes 20 minutes. For the options: make soak SOAK_FLAGS=--help
+soak: all-am %D%/faults/libfaults.so
+	PYTHONPATH=$(srcdir)/%D% $(PYTHON_IN_TREE) -m soak $(SOAK_FLAGS)
+
 record-fixture: all-am
 	PYTHONPATH=$(srcdir)/%D% $(PYTHON_IN_TREE) $(srcdir)/%D%/fixtures/record.py
 
-.PHONY: check-builds check-embedded check-e2e check-frameworks check-peers record-fixture
+.PHONY: check-builds check-embedded check-e2e check-frameworks check-peers record-fixture soak

@@ -103,7 +103,7 @@ def test_transfers_and_moves_add_up_whoever_dies(start_server, shards, program):
             server.kill()
             server.start()
         if may_drop:
-            bank.reconnect()
+            bank.check()
         for _ in range(5):
             bank.run()
 

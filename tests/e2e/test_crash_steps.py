@@ -1,24 +1,13 @@
 """A kill or a power cut at every step that the source names, at its first hit and at later ones."""
 
-import re
 import time
 from contextlib import suppress
 
 import pytest
 
-from faults.plan import Blow
+from faults.plan import STEPS, Blow
 from faults.workload import Workload
-from harness.paths import SOURCE_DIR
 from harness.server import PATIENCE_SECONDS
-
-STEPS = sorted(
-    {
-        step
-        for folder in ("libkevy", "libshm", "kevyd", "kevy-router", "kevy-shardd")
-        for source in (SOURCE_DIR / folder).rglob("*.c")
-        for step in re.findall(r'\b(?:kevy|shm)_step\("([^"]+)"\)', source.read_text())
-    }
-)
 
 # These need a directory in a special state: see test_damage.py and test_power_loss.py.
 TESTED_ELSEWHERE = {"recovery.stand-in", "directory.shard", "directory.named"}

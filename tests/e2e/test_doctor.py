@@ -143,7 +143,7 @@ def test_duplicates_in_a_unique_index_warn_and_fail_only_on_request(server):
 @pytest.mark.parametrize("shards", [1, 3])
 @pytest.mark.parametrize("write, fault", [("DEL r:1", "drift"), ("HSET r:2 n 2", "missing")])
 def test_a_planted_fault_gives_exit_code_1(own, shards, write, fault):
-    server = own(ForgetfulServer(shards))
+    server = own(ForgetfulServer(shards=shards))
     server.start()
     run(server, index("i"), "HSET r:1 n 1")
     assert doctor(server)[0] == 0
@@ -162,7 +162,7 @@ def test_a_planted_fault_gives_exit_code_1(own, shards, write, fault):
 
 @pytest.mark.parametrize("shards", [1, 3])
 def test_the_line_of_a_table_follows_its_rows(own, shards):
-    server = own(ForgetfulServer(shards))
+    server = own(ForgetfulServer(shards=shards))
     server.start()
     columns = "PREFIX t: PK n COLUMN n i64 COLUMN s str"
     run(server, f"TABLE.DECLARE t {columns} INDEX n unique ORDERPATH o ON s", index("t.mine"))

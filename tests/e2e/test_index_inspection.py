@@ -198,7 +198,7 @@ def test_a_client_may_leave_during_a_check(server, client):
 
 
 def test_planted_faults_are_found_in_both_directions(own, shards):
-    server = own(ForgetfulServer(shards))
+    server = own(ForgetfulServer(shards=shards))
     server.start()
     client = server.client()
     client(*declaration("i", "VALUES", "s"))

@@ -4,74 +4,16 @@ For a longer search: HISTORY_SEEDS=100 make check-e2e PYTEST_FLAGS='-k lineariza
 """
 
 import os
-import signal
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
-from itertools import takewhile
 
 import pytest
 
-from harness.children import key_on, pid_of
-from harness.server import wait_until
+from harness.children import key_on
 from history.model import command
-from history.recorder import Recorder, excuse_watches
 from history.search import UNANSWERED, Operation, violation
-from history.work import Work
+from history.trial import ROUTERS, Trial
 
 SEEDS = range(int(os.environ.get("HISTORY_SEEDS", 1)))
-CLIENTS, ROUTERS, ROUNDS, BATCHES_PER_ROUND = 5, 2, 6, 20
-
-
-class Trial:
-    def __init__(self, server, shards, seed):
-        self.server = server
-        prefixes = [key_on(server, shard) for shard in (0, 0, 1, shards - 1)]
-        self.works = [Work(f"{seed}/{number}", prefixes) for number in range(CLIENTS)]
-        self.recorders = [Recorder(server, number % ROUTERS) for number in range(CLIENTS)]
-        self.outages = []
-        self.is_over = threading.Event()
-
-    def keep_busy(self, recorder, work):
-        for batch in takewhile(lambda _: not self.is_over.is_set(), work.batches()):
-            recorder.run(batch)
-
-    def let_all_advance(self):
-        """So no request meets two deaths, for which it would be skipped."""
-        goals = [(each, each.batch_count + BATCHES_PER_ROUND) for each in self.recorders]
-        wait_until(lambda: all(each.batch_count >= goal for each, goal in goals))
-
-    def kill(self, child):
-        victim, start = pid_of(self.server, child), time.monotonic()
-        os.kill(victim, signal.SIGKILL)
-        wait_until(lambda: victim not in self.server.pids())
-        wait_until(lambda: pid_of(self.server, child) != victim)
-        if child.startswith("shard"):
-            self.outages.append((start, time.monotonic()))
-
-    def run(self, victims):
-        with ThreadPoolExecutor(CLIENTS) as pool:
-            clients = pool.map(self.keep_busy, self.recorders, self.works)
-            try:
-                for victim in victims:
-                    self.let_all_advance()
-                    if victim:
-                        self.kill(victim)
-                self.let_all_advance()
-            finally:
-                self.is_over.set()
-                list(clients)
-
-    def history(self):
-        """Ends with what the logs hold."""
-        self.server.kill()
-        self.server.start()
-        last = Recorder(self.server, 0)
-        last.run([self.works[0].read_all()])
-        history = [each for recorder in (*self.recorders, last) for each in recorder.connections]
-        for operations in history:
-            excuse_watches(operations, self.outages)
-        return history
+ROUNDS = 6
 
 
 @pytest.mark.parametrize("dying", [None, "shard", "router"])
@@ -79,9 +21,12 @@ class Trial:
 def test_concurrent_work_on_several_shards_is_linearizable(start_server, seed, dying):
     shards = (3, 4, 8)[seed % 3]
     server = start_server("--routers", ROUTERS, "--checkpoint-log-size", "64kb", shards=shards)
-    trial = Trial(server, shards, f"{seed}/{dying}")
+    prefixes = [key_on(server, shard) for shard in (0, 0, 1, shards - 1)]
+    trial = Trial(server, prefixes, f"{seed}/{dying}")
     count = shards if dying == "shard" else ROUTERS
     trial.run([dying and f"{dying}{number % count}" for number in range(ROUNDS)])
+    server.kill()
+    server.start()
     history = trial.history()
 
     print(sum(map(len, history)), "operations")

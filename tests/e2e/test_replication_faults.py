@@ -1,9 +1,7 @@
 """Breaks, crashes and failovers. Each ends in equal data, and from the log where that is safe."""
 
-import os
 import random
 import shutil
-import signal
 import socket
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -15,7 +13,7 @@ from faults.disk import Loss
 from faults.plan import Blow
 from faults.server import key_on
 from faults.workload import on_the_wire
-from harness.children import facts, pid_of
+from harness.children import facts, kill_child
 from harness.replication import (
     Cable,
     catch_up,
@@ -44,13 +42,6 @@ def converge(primary, *replicas):
     write(primary)
     catch_up(primary, *replicas)
     assert [digest(replica) for replica in replicas] == [digest(primary)] * len(replicas)
-
-
-def kill_child(server, child):
-    old = pid_of(server, child)
-    os.kill(old, signal.SIGKILL)
-    wait_until(lambda: old not in server.pids())
-    wait_until(lambda: pid_of(server, child) != old)
 
 
 def crash(server):

@@ -243,7 +243,7 @@ def test_declaring_before_and_after_the_rows_gives_the_same_answers(client):
 
 @pytest.mark.parametrize("shards", [1, 3])
 def test_verify_finds_planted_faults(own, shards):
-    server = own(ForgetfulServer(shards))
+    server = own(ForgetfulServer(shards=shards))
     server.start()
     client = server.client()
     run(client, f"TABLE.DECLARE {BASE} INDEX age range ORDERPATH o ON dept THEN age")

@@ -344,7 +344,7 @@ def test_a_view_waits_for_its_indexes_and_not_for_its_own_build(run, shards):
 
 
 def test_planted_faults_are_found_and_a_rebuild_repairs_them(own, shards):
-    server = own(ForgetfulServer(shards))
+    server = own(ForgetfulServer(shards=shards))
     server.start()
     run = with_indexes(server.client())
     fill(run, 2000)

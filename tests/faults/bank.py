@@ -27,7 +27,8 @@ class Bank:
     def __init__(self, server, seed):
         self.rng = random.Random(str(seed))
         self._server = server
-        self._transfers_made = 0
+        self._transfers_made = self._transfers_trusted = 0
+        self._rounds = []
         self._jobs = [
             (self._transfer, self._check_transfer),
             (self._move, check_move),
@@ -35,14 +36,15 @@ class Bank:
             (lambda: AUDIT, check_audit),
         ]
         server.client()("RPUSH", QUEUES[0], *TOKENS)
-        self.reconnect()
+        self.check()
 
-    def reconnect(self):
-        """Of the transfers that were under way, any number may have run."""
+    def check(self):
+        """Goes on with new connections. Any number of the transfers under way may have run."""
         self._clients = [self._server.client() for _ in self._jobs]
         count = int(self._clients[0]("GET", "transfers") or 0)
-        assert 0 <= count - self._transfers_made <= REQUESTS_PER_ROUND
-        self._transfers_made = count
+        assert count >= self._transfers_trusted, "a transfer is lost"
+        assert count <= self._transfers_made + REQUESTS_PER_ROUND, "a transfer ran twice"
+        self._transfers_made = self._transfers_trusted = count
 
     def _transfer(self):
         payer, payee = self.rng.sample(ACCOUNTS, 2)
@@ -55,12 +57,25 @@ class Bank:
     def _move(self):
         return ("LMOVE", *self.rng.sample(QUEUES, 2), "LEFT", "RIGHT")
 
-    def run(self, meanwhile=lambda: None):
-        """One round, with all the clients' requests under way together."""
-        rounds = [[make() for _ in range(REQUESTS_PER_ROUND)] for make, _ in self._jobs]
-        for client, requests in zip(self._clients, rounds):
+    def send(self):
+        self._rounds = [[make() for _ in range(REQUESTS_PER_ROUND)] for make, _ in self._jobs]
+        for client, requests in zip(self._clients, self._rounds):
             client.send_all(each for request in requests for each in on_the_wire(request))
-        meanwhile()
-        for client, requests, (_, check) in zip(self._clients, rounds, self._jobs):
+
+    def collect(self):
+        for client, requests, (_, check) in zip(self._clients, self._rounds, self._jobs):
             for request in requests:
                 check([client.read() for _ in on_the_wire(request)][-1])
+
+    def trust(self):
+        """From now on, what has been acknowledged must survive."""
+        self._transfers_trusted = self._transfers_made
+
+    def run(self, meanwhile=lambda: None):
+        """One round, with all the clients' requests under way together."""
+        try:
+            self.send()
+            meanwhile()
+            self.collect()
+        finally:
+            self.trust()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from contextlib import contextmanager
-from typing import Iterator
+from typing import Any, Iterator
 
 from harness.paths import BUILD_DIR, KEVYD, ROUTER
 from harness.server import Server
@@ -13,8 +13,8 @@ SHARDD = BUILD_DIR / "tests/faults/forgetful-shardd"
 
 
 class ForgetfulServer(Server):
-    def __init__(self, shards: int) -> None:
-        super().__init__(shards=shards)
+    def __init__(self, *flags: Any, **options: Any) -> None:
+        super().__init__(*flags, **options)
         if not SHARDD.exists():
             raise FileNotFoundError(f"{SHARDD} is built by make check")
         # kevyd looks for its children beside itself.

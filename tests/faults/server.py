@@ -7,9 +7,10 @@ import os
 import random
 import signal
 import uuid
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 from faults.disk import Disk, Loss
 from faults.plan import Plan
@@ -43,9 +44,15 @@ class FaultyServer(Server):
         super().start()
         wait_until(lambda: "state=starting" not in str(self.info("shards")))
 
-    def kill(self) -> None:
+    @contextmanager
+    def standing_still(self) -> Iterator[None]:
+        """Meanwhile no file changes, and no trap strikes."""
         with self._journal.open() as journal:
             fcntl.flock(journal, fcntl.LOCK_EX)
+            yield
+
+    def kill(self) -> None:
+        with self.standing_still():
             super().kill()
 
     def cut_power(self, rng: random.Random, loss: Loss | None = None) -> None:

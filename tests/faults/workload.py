@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import random
-from typing import Any, NamedTuple
+from typing import Any, Iterable, NamedTuple
 
 from faults.server import SHARDS, FaultyServer, key_on, shard_of
 from harness.resp import Client, Error
@@ -213,10 +213,16 @@ class Workload:
     """Writers on a running server. Their acknowledged writes must survive, unless the test says
     that they `may_be_lost` until it calls trust()."""
 
-    def __init__(self, server: FaultyServer, seed: object, may_be_lost: bool = False) -> None:
+    def __init__(
+        self,
+        server: FaultyServer,
+        seed: object,
+        may_be_lost: bool = False,
+        databases: Iterable[int] = (0, 1),
+    ) -> None:
         self.rng = random.Random(str(seed))
         self._may_be_lost = may_be_lost
-        self._writers = [Writer(server, db) for db in range(2)]
+        self._writers = [Writer(server, db) for db in databases]
         self.check()
 
     def send(self) -> None:

@@ -24,6 +24,17 @@ def pid_of(server: Server, child: str) -> int:
     return int(facts(server, child)["pid"])
 
 
+def await_successor(server: Server, child: str, pid: int) -> None:
+    wait_until(lambda: pid not in server.pids())
+    wait_until(lambda: pid_of(server, child) != pid)
+
+
+def kill_child(server: Server, child: str) -> None:
+    pid = pid_of(server, child)
+    os.kill(pid, signal.SIGKILL)
+    await_successor(server, child, pid)
+
+
 def key_on(server: Server, shard: int) -> str:
     """A key that lives on this shard. It is a hashtag, so whatever starts with it does too."""
     with Client(server.port) as client:
@@ -61,6 +72,11 @@ def is_sanitized(server: Server) -> bool:
 
 def resident_bytes(pid: int) -> int:
     return int(_status(pid, "VmRSS")) * 1024
+
+
+def own_bytes(pid: int) -> int:
+    """What is resident, less the pages of files."""
+    return sum(int(_status(pid, name)) for name in ("RssAnon", "RssShmem")) * 1024
 
 
 @contextmanager

@@ -35,10 +35,10 @@ class Cursor:
 
 
 class Mirror:
-    """Replays all shards and databases of one server's feed into others."""
+    """Replays all shards of one server's feed into others. It uses only so many `databases`."""
 
-    def __init__(self, source: BaseServer, *targets: BaseServer) -> None:
-        self.source, self.targets = source, targets
+    def __init__(self, source: BaseServer, *targets: BaseServer, databases: int = 16) -> None:
+        self.source, self.targets, self._databases = source, targets, databases
         self.names: set[bytes] = set()
         with source.client() as client:
             self.cursors = [Cursor(client, shard) for shard in range(client("FEED.SHARDS"))]
@@ -47,13 +47,14 @@ class Mirror:
         """The position, database and words of each new frame."""
         start, frames = cursor.offset, {}
         with self.source.client() as client:
-            for database in range(16):
+            tail = client("FEED.TAIL", cursor.shard)[1]
+            for database in range(self._databases):
                 cursor.offset = start
                 client("SELECT", database)
                 for offset, words, position in cursor.frames(client, "WITHPOSITIONS"):
                     frames[offset] = (position, database, words)
-        assert sorted(frames) == list(range(start, cursor.offset))
-        return [frames[offset] for offset in sorted(frames)]
+        cursor.offset = tail
+        return [frames[offset] for offset in range(start, tail)]
 
     def _merged(self) -> Iterator[tuple[int, list[bytes]]]:
         ranked = []
@@ -67,7 +68,7 @@ class Mirror:
         return (frame[1:] for frame in sorted(ranked, key=lambda frame: frame[0]))
 
     def catch_up(self) -> None:
-        """The source must be at rest."""
+        """No client may write to the source meanwhile."""
         commands: list[list[Any]] = []
         for database, words in self._merged():
             commands += [["SELECT", database], words]

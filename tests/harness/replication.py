@@ -42,9 +42,9 @@ def syncs(primary: BaseServer) -> tuple[int, int]:
     return int(stats["sync_full"]), int(stats["sync_partial_ok"])
 
 
-def digest(server: BaseServer) -> Any:
+def digest(server: BaseServer, database: int = 0) -> Any:
     with Client(server.port) as client:
-        return client("PREFIX.DIGEST", "")
+        return client.pipeline([("SELECT", database), ("PREFIX.DIGEST", "")])[1]
 
 
 def link_error(replica: BaseServer) -> str:

@@ -149,6 +149,10 @@ class BaseServer:
             assert client("HELLO", protocol)[b"proto"] == protocol
         return client
 
+    def close_clients(self) -> None:
+        while self._clients:
+            self._clients.pop().close()
+
     def info(self, *sections: str) -> dict[str, str]:
         with Client(self.port) as client:
             return client.info(*sections)
@@ -161,8 +165,7 @@ class BaseServer:
         """Kills what still runs and removes the files. Fails if a sanitizer has spoken."""
         if self._process:
             self.kill()
-        for client in self._clients:
-            client.close()
+        self.close_clients()
         self._reservation.close()
         log = self.log()
         shutil.rmtree(self.root)

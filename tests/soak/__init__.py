@@ -1,0 +1,1 @@
+"""A long run with every feature on, through faults at random, checked against models."""

@@ -1,0 +1,254 @@
+"""What befalls the servers. Each mishap leaves them serving, and the clients connected."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Callable
+
+from faults.bank import AUDIT, check_audit
+from faults.plan import STEPS, Blow
+from faults.server import SHARDS, FaultyServer, key_on
+from harness import backups
+from harness.children import await_successor, pid_of
+from harness.resp import Client
+from harness.server import Server, wait_until
+from history.search import violation
+from history.trial import Trial
+from soak import schema
+from soak.audits import await_expiry, await_indexes, check_copy, check_doctor, check_like_twin
+from soak.lane import receive, send
+from soak.run import Dropped, Run
+from soak.site import REPLICA_SHARDS, ROUTERS
+
+Mishap = Callable[[Run], None]
+
+BUSY_SHARD = "batch. checkpoint. commit. hold. log. merge. rewrite. snapshot. trim.".split()
+SHARD_STEPS = [step for step in STEPS if step.startswith(tuple(BUSY_SHARD))]
+
+
+def _victim(run: Run, role: str, count: int) -> str:
+    return f"{role}{count - 1 if run.is_gentle else run.rng.randrange(count)}"
+
+
+def _kill_child(run: Run, server: Server, child: str, play: Callable[..., None]) -> None:
+    pid = pid_of(server, child)
+    play(lambda: os.kill(pid, signal.SIGKILL))
+    await_successor(server, child, pid)
+
+
+def _start_again(run: Run, server: FaultyServer) -> None:
+    """At times the first start is killed too, in its recovery or as it loads."""
+    if run.rng.random() < 0.3:
+        server.spawn()
+        time.sleep(run.rng.random() / 10)
+        server.kill()
+    server.start()
+
+
+def _revive(run: Run) -> None:
+    _start_again(run, run.site.primary)
+    run.check()
+
+
+def _configure(run: Run, name: str, value: str) -> None:
+    assert run.ask("CONFIG", "SET", name, value) == run.ask("CONFIG", "REWRITE") == "OK"
+
+
+def kill_a_shard(run: Run) -> None:
+    _kill_child(run, run.site.primary, _victim(run, "shard", SHARDS), run.round)
+
+
+def kill_a_router(run: Run) -> None:
+    _kill_child(run, run.site.primary, _victim(run, "router", ROUTERS), run.last_round)
+    run.check()
+
+
+def kill_kevyd(run: Run) -> None:
+    primary = run.site.primary
+    run.last_round(primary.process.kill)
+    wait_until(lambda: not primary.pids())
+    primary.wait()
+    _revive(run)
+
+
+def kill_everything(run: Run) -> None:
+    run.last_round(run.site.primary.kill)
+    _revive(run)
+
+
+def stop_cleanly(run: Run) -> None:
+    run.last_round(run.site.primary.process.terminate)
+    assert run.site.primary.wait() == 0
+    _revive(run)
+
+
+def _cut_power(run: Run, appendfsync: str) -> None:
+    _configure(run, "appendfsync", appendfsync)
+    assert run.ask("WAITAOF", 1, 0, 0) in ([1, 0], [1, 1])
+    run.may_lose = appendfsync != "always"
+    run.follower.may_resync = run.may_lose or run.follower.has_read_unsynced
+    run.follower.has_read_unsynced = run.may_lose
+    run.rounds(1, 5)
+    run.last_round(lambda: run.site.primary.cut_power(run.rng))
+    _revive(run)
+
+
+def cut_power_under_always(run: Run) -> None:
+    _cut_power(run, "always")
+
+
+def cut_power_under_everysec(run: Run) -> None:
+    _cut_power(run, "everysec")
+
+
+def _run_into_trap(run: Run, blow: Blow) -> None:
+    primary, step = run.site.primary, run.rng.choice(SHARD_STEPS)
+    shard = int(_victim(run, "", SHARDS))
+    await_indexes(primary)
+    if step.startswith("rewrite."):
+        run.ask("BGREWRITEAOF")
+    trap = primary.plan.trap(step, blow, run.rng.choice([1, 1, 3]), shard=shard)
+    try:
+        for _ in range(30):
+            if not trap.is_spent:
+                run.round()
+    finally:
+        with primary.standing_still():
+            trap.disarm()
+
+
+def kill_a_shard_at_a_step(run: Run) -> None:
+    _run_into_trap(run, Blow.KILL_PROCESS)
+    run.site.primary.wait_for_shards("state", "serving")
+
+
+def kill_everything_at_a_step(run: Run) -> None:
+    with suppress(Dropped):
+        _run_into_trap(run, Blow.KILL_ALL)
+    run.site.primary.kill()
+    _revive(run)
+
+
+def _mend(server: FaultyServer) -> None:
+    server.plan.mend_disk()
+    wait_until(lambda: "=err" not in str(server.info("shards")))
+
+
+def fill_the_disk(run: Run) -> None:
+    """Only the clients that can take a refusal go on. None may be left in doubt."""
+    primary = run.site.primary
+    primary.plan.fill_disk(room_bytes=run.rng.randrange(200_000))
+    for _ in range(30):
+        if primary.info("persistence")["aof_last_write_status"] == "ok":
+            primary.plan.room_bytes //= 2  # or checkpoints would free more than is written
+            run.round(actors=run.refusable)
+    for _ in range(3):
+        run.round(actors=run.refusable)
+    _mend(primary)
+
+
+def _run_without_replica(run: Run, blow: Callable[[], object]) -> None:
+    """At times for so long that the log no longer reaches back to it."""
+    run.round(blow)
+    run.rounds(1, 10)
+    _start_again(run, run.site.replica)
+
+
+def kill_the_replica(run: Run) -> None:
+    _run_without_replica(run, run.site.replica.kill)
+
+
+def cut_the_replicas_power(run: Run) -> None:
+    _run_without_replica(run, lambda: run.site.replica.cut_power(run.rng))
+
+
+def kill_a_shard_of_the_replica(run: Run) -> None:
+    _kill_child(run, run.site.replica, _victim(run, "shard", REPLICA_SHARDS), run.round)
+
+
+def kill_the_router_of_the_replica(run: Run) -> None:
+    _kill_child(run, run.site.replica, "router0", run.round)
+
+
+def fill_the_replicas_disk(run: Run) -> None:
+    run.site.replica.plan.fill_disk(room_bytes=run.rng.randrange(200_000))
+    run.rounds(3, 10)
+    _mend(run.site.replica)
+
+
+def fight_over_keys(run: Run) -> None:
+    """Clients on threads, through a child's death. One order must explain all that they saw."""
+    prefixes = [key_on(shard, "fight:").decode() for shard in (0, *range(SHARDS))]
+    trial = Trial(run.site.primary, prefixes, run.rng.random())
+    trial.run([run.rng.choice([_victim(run, "shard", SHARDS), _victim(run, "router", ROUTERS)])])
+    report = violation(trial.history())
+    assert not report, report
+    with Client(run.site.primary.port) as client:
+        client("DEL", "none", *client("KEYS", "*fight:*"))
+    run.check()
+
+
+def restore_a_backup(run: Run) -> None:
+    """One made beside the writes is whole, and the log takes it on to the present."""
+    site, file = run.site, run.site.scratch / "backup"
+    with ThreadPoolExecutor() as pool:
+        backup = pool.submit(backups.back_up, site.primary.data_dir, file)
+        run.rounds(2, 4)
+        backup.result()
+    await_expiry(site.primary)
+    is_to_now = run.rng.random() < 0.5
+    copy = Server(shards=run.rng.choice([SHARDS, 1]))
+    options = ["--log-dir", site.primary.data_dir, "--until", "now"] if is_to_now else []
+    backups.restore(file, copy.data_dir, *options)
+    with copy, copy.client() as client:
+        send(client, [AUDIT])
+        check_audit(receive(client, AUDIT))
+        check_doctor(copy)
+        if is_to_now:
+            check_copy(site, copy, "restored backup")
+            check_like_twin(site, copy)
+
+
+def declare_anew(run: Run) -> None:
+    with Client(run.site.primary.port) as client:
+        schema.declare_again(client, run.rng.choice(schema.DECLARATIONS))
+        schema.run(client, ["IDX.REBUILD", run.rng.choice(["spread", "loose_spread", "near"])])
+
+
+def rewrite_the_snapshot(run: Run) -> None:
+    run.round(lambda: run.ask("BGREWRITEAOF"))
+
+
+def move_the_cold_tier(run: Run) -> None:
+    _configure(run, "tiering-budget", run.rng.choice(["0", "1kb", "1kb"]))
+
+
+# These spare kevyd, and with `is_gentle` all children but the last of each kind.
+GENTLE: list[Mishap] = [
+    kill_a_shard,
+    kill_a_shard_at_a_step,
+    kill_a_router,
+    fill_the_disk,
+    kill_a_shard_of_the_replica,
+    fill_the_replicas_disk,
+    fight_over_keys,
+    restore_a_backup,
+    declare_anew,
+    rewrite_the_snapshot,
+    move_the_cold_tier,
+]
+HARSH: list[Mishap] = [
+    kill_kevyd,
+    kill_everything,
+    kill_everything_at_a_step,
+    stop_cleanly,
+    cut_power_under_always,
+    cut_power_under_everysec,
+    kill_the_replica,
+    kill_the_router_of_the_replica,
+    cut_the_replicas_power,
+]
