@@ -72,7 +72,14 @@ static enum kevy_status check_end(const struct appending *appending, uint64_t kn
         next++;
     if (next < log->series.count && files[next].start > log->offset)
         return refuse_gap(appending, files[next].start);
-    if (kevy_frame_reader_remainder(log).is_damage)
+    struct kevy_remainder remainder = kevy_frame_reader_remainder(log);
+
+    if (remainder.is_end_missing && log->offset >= known_end)
+        return kevy_error_set(
+            appending->error, KEVY_CORRUPT,
+            "there is a gap in the log: %s is missing. Take an earlier point",
+            kevy_series_path(log->series.home, KEVY_LOG_SERIES, log->lacking_start).text);
+    if (remainder.is_damage && !remainder.is_end_missing)
         return kevy_error_set(
             appending->error, KEVY_CORRUPT,
             "there is a gap in the log: %s is damaged from byte %" PRIu64 ". Take an earlier point",

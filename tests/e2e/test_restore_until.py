@@ -118,6 +118,15 @@ def test_a_time_before_the_backup_is_refused(begin):
         assert "take an earlier one" in history.refusal(until)
 
 
+def test_a_deleted_newest_log_file_is_a_gap(begin):
+    history = begin(shards=1)
+    history.client("INCR", "count")
+    history.server.stop()
+    newest = max(history.server.data_dir.glob("shard-0/log-*"))
+    newest.unlink()
+    assert f"gap in the log: {newest} is missing" in history.refusal("now")
+
+
 @pytest.mark.parametrize("tail", [0, 1])
 def test_a_log_that_was_not_retained_is_a_gap(begin, tail):
     history = begin(shards=1)
@@ -165,7 +174,7 @@ def test_a_log_that_lost_what_the_backup_holds_is_refused(begin):
     history.client("SET", "key", "lost")
     back_up(history.server.data_dir, history.file)
     history.server.kill()
-    history.logs()[0].unlink()
+    history.logs()[0].write_bytes(b"")
     history.server.start()
     history.server.client()("SET", "key", "kept")
     assert "does not go on from the backup" in history.refusal("now")

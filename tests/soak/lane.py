@@ -43,6 +43,11 @@ def refusal_in(reply: Any) -> str | None:
     return word if word in DID_NOT_RUN else None
 
 
+def _gist(reply: Any) -> Any:
+    """Of several duplicates in one transaction, the error may name any."""
+    return Error(reply.split("duplicate value")[0]) if isinstance(reply, Error) else reply
+
+
 class Lane:
     def __init__(self, site: Site, number: int, rng: random.Random) -> None:
         self._site, self._number = site, number
@@ -81,7 +86,7 @@ class Lane:
         send(self._twin, [exchange.request for exchange in exchanges])
         for exchange in exchanges:
             expected = receive(self._twin, exchange.request)
-            is_right = exchange.reply in (expected, UNANSWERED)
+            is_right = _gist(exchange.reply) in (_gist(expected), UNANSWERED)
             assert is_right, f"{exchange.request!r:.900} gave {exchange.reply!r}, not {expected!r}"
 
     def check(self) -> None:

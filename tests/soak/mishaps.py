@@ -13,7 +13,7 @@ from faults.bank import AUDIT, check_audit
 from faults.plan import STEPS, Blow
 from faults.server import SHARDS, FaultyServer, key_on
 from harness import backups
-from harness.children import await_successor, pid_of
+from harness.children import await_successor, kill_child, pid_of
 from harness.resp import Client
 from harness.server import Server, wait_until
 from history.search import violation
@@ -34,7 +34,7 @@ def _victim(run: Run, role: str, count: int) -> str:
     return f"{role}{count - 1 if run.is_gentle else run.rng.randrange(count)}"
 
 
-def _kill_child(run: Run, server: Server, child: str, play: Callable[..., None]) -> None:
+def _kill_child(server: Server, child: str, play: Callable[..., None]) -> None:
     pid = pid_of(server, child)
     play(lambda: os.kill(pid, signal.SIGKILL))
     await_successor(server, child, pid)
@@ -58,25 +58,53 @@ def _configure(run: Run, name: str, value: str) -> None:
     assert run.ask("CONFIG", "SET", name, value) == run.ask("CONFIG", "REWRITE") == "OK"
 
 
+def _after_a_shard(run: Run, blow: Callable[[], object]) -> Callable[[], None]:
+    """Half of the time, the blow falls while a dead shard is being rescued or restarted."""
+    pids = [pid_of(run.site.primary, _victim(run, "shard", SHARDS))] * run.rng.randint(0, 1)
+
+    def both() -> None:
+        for pid in pids:
+            os.kill(pid, signal.SIGKILL)
+            time.sleep(run.rng.random() / 30)
+        blow()
+
+    return both
+
+
 def kill_a_shard(run: Run) -> None:
-    _kill_child(run, run.site.primary, _victim(run, "shard", SHARDS), run.round)
+    _kill_child(run.site.primary, _victim(run, "shard", SHARDS), run.round)
+
+
+def kill_two_children(run: Run) -> None:
+    primary = run.site.primary
+    pair = [_victim(run, "shard", SHARDS), run.rng.choice(["shard0", "router0"])]
+    pids = {child: pid_of(primary, child) for child in pair}
+
+    def blow() -> None:
+        for pid in pids.values():
+            os.kill(pid, signal.SIGKILL)
+
+    run.last_round(blow)
+    for child, pid in pids.items():
+        await_successor(primary, child, pid)
+    run.check()
 
 
 def kill_a_router(run: Run) -> None:
-    _kill_child(run, run.site.primary, _victim(run, "router", ROUTERS), run.last_round)
+    _kill_child(run.site.primary, _victim(run, "router", ROUTERS), run.last_round)
     run.check()
 
 
 def kill_kevyd(run: Run) -> None:
     primary = run.site.primary
-    run.last_round(primary.process.kill)
+    run.last_round(_after_a_shard(run, primary.process.kill))
     wait_until(lambda: not primary.pids())
     primary.wait()
     _revive(run)
 
 
 def kill_everything(run: Run) -> None:
-    run.last_round(run.site.primary.kill)
+    run.last_round(_after_a_shard(run, run.site.primary.kill))
     _revive(run)
 
 
@@ -86,14 +114,19 @@ def stop_cleanly(run: Run) -> None:
     _revive(run)
 
 
+def _set_appendfsync(run: Run, mode: str) -> None:
+    _configure(run, "appendfsync", mode)
+    run.follower.has_read_unsynced |= mode != "always"
+
+
 def _cut_power(run: Run, appendfsync: str) -> None:
-    _configure(run, "appendfsync", appendfsync)
+    primary, follower = run.site.primary, run.follower
+    _set_appendfsync(run, appendfsync)
     assert run.ask("WAITAOF", 1, 0, 0) in ([1, 0], [1, 1])
     run.may_lose = appendfsync != "always"
-    run.follower.may_resync = run.may_lose or run.follower.has_read_unsynced
-    run.follower.has_read_unsynced = run.may_lose
+    follower.may_resync, follower.has_read_unsynced = follower.has_read_unsynced, run.may_lose
     run.rounds(1, 5)
-    run.last_round(lambda: run.site.primary.cut_power(run.rng))
+    run.last_round(_after_a_shard(run, lambda: primary.cut_power(run.rng)))
     _revive(run)
 
 
@@ -138,21 +171,33 @@ def _mend(server: FaultyServer) -> None:
     wait_until(lambda: "=err" not in str(server.info("shards")))
 
 
-def fill_the_disk(run: Run) -> None:
+def _ride_out_bad_disk(run: Run) -> None:
     """Only the clients that can take a refusal go on. None may be left in doubt."""
     primary = run.site.primary
-    primary.plan.fill_disk(room_bytes=run.rng.randrange(200_000))
     for _ in range(30):
         if primary.info("persistence")["aof_last_write_status"] == "ok":
             primary.plan.room_bytes //= 2  # or checkpoints would free more than is written
             run.round(actors=run.refusable)
-    for _ in range(3):
-        run.round(actors=run.refusable)
+    run.round(actors=run.refusable)
+    if run.rng.random() < 0.5:
+        kill_child(primary, _victim(run, "shard", SHARDS))
+    run.round(actors=run.refusable)
     _mend(primary)
 
 
+def fill_the_disk(run: Run) -> None:
+    run.site.primary.plan.fill_disk(room_bytes=run.rng.randrange(200_000))
+    _ride_out_bad_disk(run)
+
+
+def fail_the_syncs(run: Run) -> None:
+    """Under `always`, the writes under way would rightly be left in doubt."""
+    _set_appendfsync(run, "everysec")
+    run.site.primary.plan.fail_syncs(run.rng.choice(["*/log-*", "*/shard-1/*"]))
+    _ride_out_bad_disk(run)
+
+
 def _run_without_replica(run: Run, blow: Callable[[], object]) -> None:
-    """At times for so long that the log no longer reaches back to it."""
     run.round(blow)
     run.rounds(1, 10)
     _start_again(run, run.site.replica)
@@ -167,17 +212,26 @@ def cut_the_replicas_power(run: Run) -> None:
 
 
 def kill_a_shard_of_the_replica(run: Run) -> None:
-    _kill_child(run, run.site.replica, _victim(run, "shard", REPLICA_SHARDS), run.round)
+    _kill_child(run.site.replica, _victim(run, "shard", REPLICA_SHARDS), run.round)
 
 
 def kill_the_router_of_the_replica(run: Run) -> None:
-    _kill_child(run, run.site.replica, "router0", run.round)
+    _kill_child(run.site.replica, "router0", run.round)
 
 
 def fill_the_replicas_disk(run: Run) -> None:
     run.site.replica.plan.fill_disk(room_bytes=run.rng.randrange(200_000))
     run.rounds(3, 10)
     _mend(run.site.replica)
+
+
+def let_the_replica_stray(run: Run) -> None:
+    """So that it needs a full sync, which the next mishap may meet."""
+    primary = ["127.0.0.1", str(run.site.primary.tls_port)]
+    with Client(run.site.replica.port) as client:
+        if client("REPLICAOF", "NO", "ONE") == "OK":
+            client("SET", "stray", 1)
+        schema.run(client, ["REPLICAOF", *primary])
 
 
 def fight_over_keys(run: Run) -> None:
@@ -197,7 +251,8 @@ def restore_a_backup(run: Run) -> None:
     site, file = run.site, run.site.scratch / "backup"
     with ThreadPoolExecutor() as pool:
         backup = pool.submit(backups.back_up, site.primary.data_dir, file)
-        run.rounds(2, 4)
+        run.rng.choice([kill_a_shard, rewrite_the_snapshot])(run)
+        run.rounds(1, 3)
         backup.result()
     await_expiry(site.primary)
     is_to_now = run.rng.random() < 0.5
@@ -233,6 +288,8 @@ GENTLE: list[Mishap] = [
     kill_a_shard_at_a_step,
     kill_a_router,
     fill_the_disk,
+    fail_the_syncs,
+    let_the_replica_stray,
     kill_a_shard_of_the_replica,
     fill_the_replicas_disk,
     fight_over_keys,
@@ -242,6 +299,7 @@ GENTLE: list[Mishap] = [
     move_the_cold_tier,
 ]
 HARSH: list[Mishap] = [
+    kill_two_children,
     kill_kevyd,
     kill_everything,
     kill_everything_at_a_step,
