@@ -17,6 +17,7 @@ from soak.site import Site
 
 REQUESTS_PER_ROUND = 12
 DID_NOT_RUN = ("MISCONF", "TRYAGAIN", "INDEXBUILDING")
+ABORTED = "EXECABORT Transaction discarded because of: "
 
 
 @dataclass
@@ -39,7 +40,7 @@ def refusal_in(reply: Any) -> str | None:
     """A script without flags runs, but each of its writes is refused."""
     if isinstance(reply, list):
         return next(filter(None, map(refusal_in, reply)), None)
-    word = reply.split()[0] if isinstance(reply, Error) else None
+    word = reply.removeprefix(ABORTED).split()[0] if isinstance(reply, Error) else None
     return word if word in DID_NOT_RUN else None
 
 
