@@ -1,4 +1,6 @@
+#include "base/buffer.h"
 #include "base/glob.h"
+#include "base/hash.h"
 #include "tests/unit/main.h"
 
 static bool matches(const char *pattern, const char *text)
@@ -74,6 +76,55 @@ START_TEST(many_stars_still_come_to_an_end)
 }
 END_TEST
 
+/* Trying each start in turn would take minutes. */
+START_TEST(a_long_run_that_nearly_matches_everywhere_comes_to_an_end)
+{
+    static char pattern[300001];
+    static char text[2 * sizeof pattern];
+
+    memset(pattern, 'a', sizeof pattern - 1);
+    memset(text, 'a', sizeof text - 1);
+    pattern[0] = '*';
+    pattern[sizeof pattern - 2] = 'b';
+    ck_assert(!matches(pattern, text));
+    text[sizeof text - 2] = 'b';
+    ck_assert(matches(pattern, text));
+}
+END_TEST
+
+static bool matches_at_some_start(struct kevy_bytes rest_of_pattern, struct kevy_bytes text)
+{
+    for (size_t start = 0; start < text.len; start++) {
+        if (kevy_glob_match(rest_of_pattern, kevy_bytes_after(text, start), true))
+            return true;
+    }
+    return false;
+}
+
+START_TEST(a_run_is_found_where_trying_each_start_finds_it)
+{
+    static const char *const elements[] = { "a", "A", "?", "[^b]", "[c-A]", "[xa]", "\\a" };
+    char memory[1024];
+    char text[9000];
+    struct kevy_buffer pattern = kevy_buffer_over(memory, sizeof memory);
+    uint64_t state = (uint64_t)_i;
+
+    kevy_buffer_printf(&pattern, "*");
+    for (uint64_t left = 30 + kevy_random(&state) % 150; left > 0; left--)
+        kevy_buffer_printf(&pattern, "%s", elements[kevy_random(&state) % KEVY_COUNT_OF(elements)]);
+    kevy_buffer_printf(&pattern, "b%s", _i % 3 == 0 ? "" : "*");
+    memset(text, 'a', sizeof text);
+    for (size_t at = kevy_random(&state) % sizeof text; at < sizeof text; at += 25)
+        text[at] = 'B';
+    text[sizeof text - 1] = _i % 2 == 0 ? 'b' : 'a';
+    struct kevy_bytes whole = kevy_buffer_bytes(&pattern);
+    struct kevy_bytes name = { text, sizeof text };
+
+    ck_assert(kevy_glob_match(whole, name, true) ==
+              matches_at_some_start(kevy_bytes_after(whole, 1), name));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_pattern_takes_what_redis_takes, 0, KEVY_COUNT_OF(examples));
@@ -81,4 +132,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, case_can_be_ignored);
     tcase_add_test(tests, a_zero_byte_is_like_any_other);
     tcase_add_test(tests, many_stars_still_come_to_an_end);
+    tcase_add_test(tests, a_long_run_that_nearly_matches_everywhere_comes_to_an_end);
+    tcase_add_loop_test(tests, a_run_is_found_where_trying_each_start_finds_it, 0, 18);
 }
