@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 
-enum { MAX_DEPTH = 256, FORMAT_PREFIX_LEN = sizeof "txt:" - 1 };
+enum { FORMAT_PREFIX_LEN = sizeof "txt:" - 1 };
 
 /* What the rest of a value's first line holds. */
 enum shape { SHAPE_TEXT, SHAPE_LENGTH, SHAPE_COUNT };
@@ -122,7 +122,7 @@ static enum kevy_status read_elements(struct reader *reader, size_t count, struc
 {
     struct kevy_buffer elements = { 0 };
 
-    if (reader->depth == MAX_DEPTH)
+    if (reader->depth == KEVY_MAX_REPLY_DEPTH)
         return kevy_error_set(reader->error, KEVY_TOO_BIG, "the reply is nested too deeply");
     reader->depth++;
     while (reply->count < count) {

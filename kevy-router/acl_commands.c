@@ -1,5 +1,6 @@
 /* ACL: its table, and the subcommands that change no user. */
 #include "base/clock.h"
+#include "base/limits.h"
 #include "commands/access/rules_text.h"
 #include "commands/arguments.h"
 #include "commands/describe.h"
@@ -10,7 +11,7 @@
 #include "kevy-router/commands.h"
 #include "kevy-router/user_changes.h"
 
-enum { DEFAULT_LOG_COUNT = 10, DEFAULT_PASSWORD_BITS = 256, MOST_PASSWORD_BITS = 4096 };
+enum { DEFAULT_LOG_COUNT = 10, DEFAULT_PASSWORD_BITS = 256 };
 
 static const struct users *users_of(const struct kevy_call *call)
 {
@@ -165,16 +166,16 @@ static enum kevy_status cmd_dryrun(struct kevy_call *call)
 static enum kevy_status cmd_genpass(struct kevy_call *call)
 {
     int64_t bits = DEFAULT_PASSWORD_BITS;
-    char digits[MOST_PASSWORD_BITS / 4];
+    char digits[KEVY_MAX_PASSWORD_BITS / 4];
 
     KEVY_TRY(check_one_argument_at_most(call));
     if (call->argc == 3)
         KEVY_TRY(kevy_integer_of(call->argv[2], &bits));
-    if (bits <= 0 || bits > MOST_PASSWORD_BITS)
+    if (bits <= 0 || bits > KEVY_MAX_PASSWORD_BITS)
         return KEVY_REFUSE(call,
                            "ERR ACL GENPASS argument must be the number of bits for the output "
                            "password, a positive number up to %d",
-                           MOST_PASSWORD_BITS);
+                           KEVY_MAX_PASSWORD_BITS);
     size_t count = (size_t)(bits + 3) / 4;
 
     if (!password_generate(digits, count))

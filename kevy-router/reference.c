@@ -80,7 +80,7 @@ bool reference_print(const struct kevy_command_group *host_groups)
     printf("# Command reference\n\n"
            "`make reference` writes this page from the server's table of commands. Capitals are "
            "typed as\n"
-           "they stand, `[a]` may be left out, and `<a | b>` is a choice. [Commands](commands.md) "
+           "they stand, `[a]` may be left out, and `<a | b>` is a choice. [Limits](limits.md) "
            "has the\n"
            "limits, and [another page](differences.md) the differences from Redis.\n");
     for (size_t i = 0; i < count; i++) {

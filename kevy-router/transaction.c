@@ -182,8 +182,10 @@ static enum wait enqueue(struct connection *connection, const struct kevy_regist
         queue_for_shards(connection, command);
     if (transaction->requests.failed || transaction->own_requests.failed)
         return refuse(connection, FORWARD_NO_MEMORY);
-    if (transaction->requests.len + transaction->own_requests.len > KEVY_MAX_TRANSACTION_BYTES)
-        return refuse(connection, "ERR the transaction would be larger than 2 GiB");
+    if (transaction->requests.len + transaction->own_requests.len >
+        KEVY_MAX_TRANSACTION_GIB * KEVY_GIB)
+        return refuse(connection, "ERR the transaction would be larger than " KEVY_DIGITS_OF(
+                                      KEVY_MAX_TRANSACTION_GIB) " GiB");
     if (connection->router->monitoring_routers != 0)
         monitor_keep_queued(connection, command->command);
     answer_queued(connection);
@@ -423,7 +425,7 @@ static void note_watched(struct connection *connection, uint64_t shards)
         kevy_put_varint(&watches->keys, connection->db);
         kevy_put_blob(&watches->keys, parsed->argv[i]);
     }
-    if (watches->keys.failed || watches->keys.len > KEVY_MAX_TRANSACTION_BYTES)
+    if (watches->keys.failed || watches->keys.len > KEVY_MAX_TRANSACTION_GIB * KEVY_GIB)
         connection_cut_off(connection, "it watches too many keys");
 }
 

@@ -96,7 +96,9 @@ static const char *check_size(const struct user_draft *draft, size_t more)
 {
     size_t size = draft->passwords.len + kevy_draft_size(&draft->first) + draft->selectors.len;
 
-    return size + more > KEVY_MAX_USER_BYTES ? "The user would take more than 256 KiB" : NULL;
+    if (size + more > KEVY_MAX_USER_KIB * KEVY_KIB)
+        return "The user would take more than " KEVY_DIGITS_OF(KEVY_MAX_USER_KIB) " KiB";
+    return NULL;
 }
 
 /* A word that ends in a parenthesis would end the selector when its text is read again. */

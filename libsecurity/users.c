@@ -110,7 +110,7 @@ const struct user *users_sort(struct users *users)
 const char *users_fault_of_name(struct kevy_bytes name)
 {
     if (name.len == 0 || name.len > KEVY_MAX_NAME_BYTES)
-        return "Usernames must have from 1 to 1024 bytes";
+        return "Usernames must have from 1 to " KEVY_DIGITS_OF(KEVY_MAX_NAME_BYTES) " bytes";
     return kevy_is_one_word(name) ? NULL : "Usernames can't contain spaces or null characters";
 }
 

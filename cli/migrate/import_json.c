@@ -9,8 +9,6 @@
 #include "cli/migrate/rows.h"
 #include "cli/migrate/tool.h"
 
-enum { MOST_DEPTH = 100 };
-
 struct job {
     struct rows rows;
     yajl_gen generator;
@@ -18,7 +16,8 @@ struct job {
     /* Of the line at hand. */
     struct kevy_buffer blobs; /* names and values in turn */
     struct kevy_buffer name;
-    size_t name_starts[MOST_DEPTH + 1]; /* for each open object: where its members' own parts go */
+    size_t name_starts[KEVY_MAX_IMPORTED_DEPTH +
+                       1]; /* for each open object: where its members' own parts go */
     size_t object_depth;
     size_t array_depth; /* counts all that is open from the outermost array on */
     bool is_object_empty;
@@ -97,7 +96,8 @@ static int on_member(void *context, const unsigned char *text, size_t len)
 
 static int has_room_to_nest(struct job *job)
 {
-    return job->object_depth + job->array_depth < MOST_DEPTH || fail(job, "it nests too deeply");
+    return job->object_depth + job->array_depth < KEVY_MAX_IMPORTED_DEPTH ||
+           fail(job, "it nests too deeply");
 }
 
 static int on_object(void *context)

@@ -1,5 +1,6 @@
 /* Operands and conditions. Dumps put parentheses around both, so one grammar reads them, and a
  * condition goes into the select as soon as it is read: there is only AND to join them. */
+#include "base/limits.h"
 #include "cli/sql/parser.h"
 
 #define KEEP_IT "keep the answer in a column as the row is written, and index that (cookbook §21)"
@@ -48,7 +49,7 @@ static void add_cast(struct sql_parser *parser, struct sql_operand *operand)
     if (is_lossy)
         sql_fail_at(parser, operand->position,
                     "the cast to %s is not compilable — it may change the value", type.name);
-    if (operand->casts.count == SQL_NESTING_MAX || operand->kind == SQL_CONDITION)
+    if (operand->casts.count == KEVY_MAX_SQL_DEPTH || operand->kind == SQL_CONDITION)
         sql_fail(parser, "this cast is not compilable");
     sql_append(parser->pool, &operand->casts, sql_clone(parser->pool, &type, sizeof type));
 }
@@ -92,10 +93,10 @@ static void take_slot(struct reader *reader, struct sql_operand *operand)
     struct kevy_bytes digits = kevy_bytes_after(parser->token.text, 1);
     size_t number = digits.len == 0 ? ++reader->select->question_marks : 0;
 
-    for (size_t i = 0; i < digits.len && number <= SQL_PARAMETERS_MAX; i++)
+    for (size_t i = 0; i < digits.len && number <= KEVY_MAX_SQL_PARAMETERS; i++)
         number = 10 * number + (size_t)(digits.data[i] - '0');
-    if (number == 0 || number > SQL_PARAMETERS_MAX)
-        sql_fail(parser, "parameters go from $1 to $%d", SQL_PARAMETERS_MAX);
+    if (number == 0 || number > KEVY_MAX_SQL_PARAMETERS)
+        sql_fail(parser, "parameters go from $1 to $%d", KEVY_MAX_SQL_PARAMETERS);
     operand->kind = SQL_SLOT;
     operand->text = sql_format(parser->pool, "$%zu", number);
     sql_advance(parser);
@@ -173,8 +174,8 @@ static struct sql_operand parse_operand(struct reader *reader)
     bool is_cast = sql_sees(parser, "CAST (");
     struct sql_operand operand;
 
-    if (++reader->depth > SQL_NESTING_MAX)
-        sql_fail(parser, "parentheses may nest at most %d deep", SQL_NESTING_MAX - 1);
+    if (reader->depth++ > KEVY_MAX_SQL_DEPTH)
+        sql_fail(parser, "parentheses may nest at most %d deep", KEVY_MAX_SQL_DEPTH);
     if (sql_accept(parser, "(") || sql_accept(parser, "CAST (")) {
         operand = reader->takes_conditions ? parse_conjunction(reader) : parse_operand(reader);
         if (is_cast && sql_accept(parser, "AS"))

@@ -5,8 +5,6 @@
 #include "cli/sql/lexer.h"
 #include "cli/sql/types.h"
 
-enum { SQL_NESTING_MAX = 64, SQL_PARAMETERS_MAX = 999 };
-
 enum sql_operand_kind {
     SQL_ABSENT,
     SQL_COLUMN_NAME,

@@ -5,13 +5,14 @@
 #include <event2/listener.h>
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "kevy-router/monitoring/metrics.h"
 #include "kevy-router/watch.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 #define PROMETHEUS_TEXT "text/plain; version=0.0.4; charset=utf-8"
 
-enum { PATIENCE_SECONDS = 10, HEADER_BYTES_MAX = 16384 };
+enum { PATIENCE_SECONDS = 10 };
 
 struct endpoint {
     struct evhttp *http;
@@ -92,7 +93,7 @@ static bool listen_on(struct router *router, unsigned index)
 static bool configure(struct evhttp *http, struct router *router)
 {
     evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
-    evhttp_set_max_headers_size(http, HEADER_BYTES_MAX);
+    evhttp_set_max_headers_size(http, KEVY_MAX_HTTP_HEADER_BYTES);
     evhttp_set_max_body_size(http, 0);
     evhttp_set_timeout(http, PATIENCE_SECONDS);
     evhttp_set_default_content_type(http, PLAIN_TEXT);

@@ -142,7 +142,7 @@ enum kevy_status kevy_settings_fetch_text(const char *path, struct kevy_buffer *
 {
     enum kevy_status status = KEVY_OK;
 
-    if (kevy_buffer_reserve(text, KEVY_TOML_MAX_BYTES + 1) == NULL)
+    if (kevy_buffer_reserve(text, KEVY_MAX_TOML_BYTES + 1) == NULL)
         return kevy_error_no_memory(error);
 
     FILE *file = fopen(path, "re");
@@ -150,7 +150,7 @@ enum kevy_status kevy_settings_fetch_text(const char *path, struct kevy_buffer *
     if (file == NULL)
         return kevy_error_set(error, errno == ENOENT ? KEVY_NOT_FOUND : KEVY_IO,
                               "cannot open the settings file %s: %m", path);
-    text->len = fread(text->data, 1, KEVY_TOML_MAX_BYTES + 1, file);
+    text->len = fread(text->data, 1, KEVY_MAX_TOML_BYTES + 1, file);
     if (ferror(file))
         status = kevy_error_set(error, KEVY_IO, "cannot read the settings file %s: %m", path);
     fclose(file);

@@ -8,7 +8,7 @@
 
 /* One allocation, which starts with the root. */
 struct document {
-    struct kevy_toml values[KEVY_TOML_MAX_VALUES];
+    struct kevy_toml values[KEVY_MAX_TOML_VALUES];
     char strings[];
 };
 
@@ -53,7 +53,7 @@ static struct kevy_toml *add_child(struct parser *parser, struct kevy_toml *pare
 {
     struct kevy_toml **link = &parent->first;
 
-    if (parser->value_count == KEVY_TOML_MAX_VALUES)
+    if (parser->value_count == KEVY_MAX_TOML_VALUES)
         return refuse(parser, "the file holds too many values");
     while (*link != NULL)
         link = &(*link)->next;
@@ -142,7 +142,7 @@ static bool parse_value(struct parser *parser, struct kevy_toml *value)
 
     if (value == NULL)
         return false;
-    if (parser->depth == KEVY_TOML_MAX_DEPTH)
+    if (parser->depth == KEVY_MAX_TOML_DEPTH)
         return kevy_lex_fail(&parser->lexer, "values are nested too deeply");
     parser->depth++;
     value->start = offset_of(parser);
@@ -201,9 +201,9 @@ enum kevy_status kevy_toml_parse(const char *name, struct kevy_bytes text,
                              .text = text.data,
                              .value_count = 1 };
 
-    if (text.len > KEVY_TOML_MAX_BYTES)
+    if (text.len > KEVY_MAX_TOML_BYTES)
         return kevy_error_set(error, KEVY_TOO_BIG, "%s: the file is larger than %zu MiB", name,
-                              KEVY_TOML_MAX_BYTES >> 20);
+                              KEVY_MAX_TOML_BYTES >> 20);
     parser.document = calloc(1, sizeof *parser.document + text.len);
     if (parser.document == NULL)
         return kevy_error_no_memory(error);

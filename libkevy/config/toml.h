@@ -5,9 +5,6 @@
 #include "base/limits.h"
 #include "base/status.h"
 
-#define KEVY_TOML_MAX_BYTES KEVY_MIB
-enum { KEVY_TOML_MAX_VALUES = 4096, KEVY_TOML_MAX_DEPTH = 16 };
-
 enum kevy_toml_type {
     KEVY_TOML_TABLE,
     KEVY_TOML_ARRAY,

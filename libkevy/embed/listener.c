@@ -7,11 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/socket.h"
 #include "embed/session.h"
 #include "embed/visitor.h"
 
-enum { MOST_VISITORS = 64, PAUSE_AFTER_FAILURE_US = 50000 };
+enum { PAUSE_AFTER_FAILURE_US = 50000 };
 
 struct kevy_listener {
     struct kevy_database *database;
@@ -22,7 +23,7 @@ struct kevy_listener {
 
     /* The worker's, while that runs. */
     uint64_t last_id;
-    struct kevy_visitor *visitors[MOST_VISITORS];
+    struct kevy_visitor *visitors[KEVY_MAX_VISITORS];
 };
 
 static void dismiss(struct kevy_visitor **place)
@@ -44,7 +45,7 @@ static struct kevy_visitor **clear_places(struct kevy_listener *listener)
 {
     struct kevy_visitor **vacant = NULL;
 
-    for (size_t i = 0; i < MOST_VISITORS; i++) {
+    for (size_t i = 0; i < KEVY_MAX_VISITORS; i++) {
         if (listener->visitors[i] != NULL && listener->visitors[i]->is_gone)
             dismiss(&listener->visitors[i]);
         if (listener->visitors[i] == NULL)
@@ -102,7 +103,7 @@ static void free_listener(struct kevy_listener *listener)
         unlink(listener->path);
     shutdown(listener->fd, SHUT_RDWR);
     kevy_worker_stop(&listener->worker);
-    for (size_t i = 0; i < MOST_VISITORS; i++) {
+    for (size_t i = 0; i < KEVY_MAX_VISITORS; i++) {
         if (listener->visitors[i] != NULL)
             dismiss(&listener->visitors[i]);
     }
@@ -147,7 +148,7 @@ static enum kevy_status start(struct kevy_listener *listener, union address *add
     listener->fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (listener->fd < 0 ||
         !(is_file ? bind_file(listener, address) : bind_port(listener, address)) ||
-        listen(listener->fd, MOST_VISITORS) != 0) {
+        listen(listener->fd, KEVY_MAX_VISITORS) != 0) {
         enum kevy_status status = errno == EADDRINUSE ? KEVY_BUSY : KEVY_IO;
 
         return kevy_error_set(error, status, "cannot listen on %s: %m",

@@ -80,7 +80,7 @@ static inline enum kevy_status kevy_session_check_word(struct kevy_session *sess
                                                        struct kevy_bytes word)
 {
     if (word.len > KEVY_MAX_STRING_BYTES)
-        return kevy_session_say(session, KEVY_TOO_BIG, "an argument may have 512 MB");
+        return kevy_session_say(session, KEVY_TOO_BIG, "an argument is too long");
     if (word.data == NULL && word.len > 0)
         return kevy_session_say(session, KEVY_INVALID, "an argument is at NULL");
     return KEVY_OK;

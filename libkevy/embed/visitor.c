@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "commands/call.h"
 #include "embed/task.h"
 #include "protocol/request.h"
@@ -13,7 +14,6 @@
 #define SENT_AT_BYTES (64 * KEVY_KIB)
 
 /* The memory is the application's, and nothing that only reads needs more. */
-#define MOST_REQUEST_BYTES (16 * KEVY_MIB)
 
 struct talk {
     struct kevy_visitor *visitor;
@@ -124,7 +124,7 @@ static void answer_all(struct talk *talk)
     }
     if (outcome == KEVY_PARSE_ERROR)
         refuse_input(talk, talk->parsed.error.message);
-    else if (rest.len > MOST_REQUEST_BYTES)
+    else if (rest.len > KEVY_MAX_VISITOR_REQUEST_BYTES)
         refuse_input(talk, "the request is too big");
     kevy_buffer_drop(&talk->input, talk->input.len - rest.len);
 }

@@ -78,9 +78,9 @@ static enum kevy_status parse_arguments(struct kevy_words *words, enum kevy_clau
     case KEVY_OFFSET:
         return kevy_words_integer(words, 0, INT64_MAX, &clauses->offset);
     case KEVY_TYPO:
-        return kevy_words_integer(words, 0, 2, &clauses->typo);
+        return kevy_words_integer(words, 0, KEVY_MAX_TYPOS, &clauses->typo);
     case KEVY_EF:
-        return kevy_words_integer(words, 16, 4096, &clauses->ef);
+        return kevy_words_integer(words, 16, KEVY_MAX_QUERY_EF, &clauses->ef);
     case KEVY_CURSOR:
         return kevy_words_take(words, &clauses->cursor);
     case KEVY_DISTINCT:

@@ -6,7 +6,6 @@
 #include "keyspace/undo.h"
 
 /* A field's name may be as long as a prefix. */
-enum { KEVY_MAX_CONSTRAINTS = 256 };
 #define KEVY_RULES_BYTES_MAX \
     ((size_t)KEVY_MAX_CONSTRAINTS * 2 * (KEVY_MAX_NAME_BYTES + KEVY_VARINT_MAX))
 

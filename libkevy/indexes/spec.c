@@ -150,7 +150,7 @@ static enum kevy_status parse_enforce(struct parser *parser)
 
 static enum kevy_status parse_dim(struct parser *parser)
 {
-    return kevy_words_integer(&parser->words, 1, 65536, &parser->spec->dimensions);
+    return kevy_words_integer(&parser->words, 1, KEVY_MAX_DIMENSIONS, &parser->spec->dimensions);
 }
 
 static enum kevy_status parse_distance(struct parser *parser)
@@ -161,12 +161,12 @@ static enum kevy_status parse_distance(struct parser *parser)
 
 static enum kevy_status parse_m(struct parser *parser)
 {
-    return kevy_words_integer(&parser->words, 4, 64, &parser->spec->m);
+    return kevy_words_integer(&parser->words, 4, KEVY_MAX_M, &parser->spec->m);
 }
 
 static enum kevy_status parse_ef(struct parser *parser)
 {
-    return kevy_words_integer(&parser->words, 16, 1024, &parser->spec->ef);
+    return kevy_words_integer(&parser->words, 16, KEVY_MAX_BUILD_EF, &parser->spec->ef);
 }
 
 static const struct option {

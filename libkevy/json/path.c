@@ -140,8 +140,9 @@ static const char *parse(struct kevy_bytes text, struct kevy_json_path *path_out
     path_out->text = text;
     path_out->is_legacy = !kevy_json_starts_at_root(text);
     path_out->step_count = 0;
-    if (text.len == 0 || text.len > KEVY_JSON_PATH_BYTES_MAX)
-        return text.len == 0 ? "it is empty" : "it is longer than 4096 bytes";
+    if (text.len == 0 || text.len > KEVY_MAX_PATH_BYTES)
+        return text.len == 0 ? "it is empty"
+                             : "it is longer than " KEVY_DIGITS_OF(KEVY_MAX_PATH_BYTES) " bytes";
     if (kevy_bytes_equal(text, KEVY_BYTES(".")))
         return NULL;
     if (!kevy_is_utf8(text))

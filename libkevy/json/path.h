@@ -6,8 +6,6 @@
 #include "base/limits.h"
 #include "base/status.h"
 
-enum { KEVY_JSON_PATH_BYTES_MAX = 4096 };
-
 struct kevy_json_step {
     struct kevy_bytes name; /* at NULL for an element */
     int64_t index;          /* from the end, if it is negative */
@@ -19,7 +17,7 @@ struct kevy_json_path {
     bool is_legacy;
     size_t step_count;
     struct kevy_json_step steps[KEVY_MAX_DOCUMENT_DEPTH];
-    char unescaped_names[KEVY_JSON_PATH_BYTES_MAX];
+    char unescaped_names[KEVY_MAX_PATH_BYTES];
 };
 
 /* A legacy path may start with a name such as "$ref". */

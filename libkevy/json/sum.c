@@ -128,13 +128,13 @@ bool kevy_json_add(struct kevy_bytes left, struct kevy_bytes right, struct kevy_
     struct decimal terms[] = { decimal_of(left), decimal_of(right) };
     struct places places = { kevy_json_is_integer(left) && kevy_json_is_integer(right) ? 0 : -1,
                              1 };
-    char digits[KEVY_SUM_WHOLE_DIGITS + KEVY_SUM_DECIMALS] = { 0 };
+    char digits[KEVY_MAX_SUM_DIGITS + KEVY_MAX_SUM_DECIMALS] = { 0 };
 
     widen(&places, &terms[0]);
     widen(&places, &terms[1]);
-    if (places.low < -KEVY_SUM_DECIMALS || places.high > KEVY_SUM_WHOLE_DIGITS)
+    if (places.low < -KEVY_MAX_SUM_DECIMALS || places.high > KEVY_MAX_SUM_DIGITS)
         return false;
-    places.high += places.high < KEVY_SUM_WHOLE_DIGITS;
+    places.high += places.high < KEVY_MAX_SUM_DIGITS;
     int order = compare_sizes(&terms[0], &terms[1], places);
     const struct decimal *larger = &terms[order < 0];
     const struct decimal *smaller = &terms[order >= 0];

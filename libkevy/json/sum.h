@@ -2,12 +2,10 @@
 #ifndef KEVY_JSON_SUM_H
 #define KEVY_JSON_SUM_H
 #include "base/buffer.h"
-
-/* On either side of the point. The first keeps a sum within the range of a client's floats. */
-enum { KEVY_SUM_WHOLE_DIGITS = 308, KEVY_SUM_DECIMALS = 1000 };
+#include "base/limits.h"
 
 /* A buffer of this size never has to grow for a sum. */
-enum { KEVY_SUM_TEXT_MAX = KEVY_SUM_WHOLE_DIGITS + KEVY_SUM_DECIMALS + sizeof "-." };
+enum { KEVY_SUM_TEXT_MAX = KEVY_MAX_SUM_DIGITS + KEVY_MAX_SUM_DECIMALS + sizeof "-." };
 
 /* Whether a number is written with neither a point nor an exponent. */
 bool kevy_json_is_integer(struct kevy_bytes number);

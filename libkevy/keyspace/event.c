@@ -1,13 +1,14 @@
 #include "keyspace/event.h"
 
-#define LIST_BYTES_MAX (16 * KEVY_MIB)
+#include "base/limits.h"
 
 void kevy_event_list_add(struct kevy_event_list *list, const struct kevy_event *event)
 {
     size_t size = kevy_varint_size(event->channels) + kevy_varint_size(event->db) +
                   kevy_blob_size(event->name) + kevy_blob_size(event->key);
-    char *to =
-        size <= LIST_BYTES_MAX - list->bytes.len ? kevy_buffer_extend(&list->bytes, size) : NULL;
+    char *to = size <= KEVY_MAX_EVENT_BYTES - list->bytes.len
+                   ? kevy_buffer_extend(&list->bytes, size)
+                   : NULL;
 
     if (to == NULL) {
         list->bytes.failed = false;

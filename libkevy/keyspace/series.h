@@ -22,7 +22,7 @@ enum kevy_duplicate_policy {
 /* In lower case. */
 extern const char *const kevy_duplicate_policy_names[KEVY_DUPLICATE_POLICIES];
 
-enum { KEVY_LEAST_CHUNK_SIZE = 48, KEVY_MOST_CHUNK_SIZE = 1 << 20 };
+enum { KEVY_LEAST_CHUNK_SIZE = 48 };
 
 /* Flat, and stored. */
 struct kevy_series_settings {

@@ -69,7 +69,7 @@ static bool are_sound_settings(const struct kevy_series_settings *settings)
     return settings->retention_ms >= 0 && settings->policy < KEVY_DUPLICATE_POLICIES &&
            settings->ignored_ms >= 0 && isfinite(settings->ignored_difference) &&
            settings->ignored_difference >= 0 && settings->chunk_bytes >= KEVY_LEAST_CHUNK_SIZE &&
-           settings->chunk_bytes <= KEVY_MOST_CHUNK_SIZE && settings->is_uncompressed <= 1;
+           settings->chunk_bytes <= KEVY_MAX_CHUNK_BYTES && settings->is_uncompressed <= 1;
 }
 
 static bool are_sound_labels(struct kevy_bytes labels)

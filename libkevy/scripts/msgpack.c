@@ -5,7 +5,7 @@
 #include "scripts/vm.h"
 
 /* A deeper table is packed as nil. */
-enum { DEEPEST_PACKED = 16, STACK_PER_LEVEL = 3 };
+enum { STACK_PER_LEVEL = 3 };
 
 /* The first byte of a value. After one that ends in a size come those for twice the size. */
 enum {
@@ -110,7 +110,7 @@ static void put_value(lua_State *lua, struct kevy_buffer *out, int depth)
         put_string(out, kevy_lua_bytes(lua, -1));
     else if (type == LUA_TNUMBER)
         put_number(out, lua_tonumber(lua, -1));
-    else if (type == LUA_TTABLE && depth < DEEPEST_PACKED)
+    else if (type == LUA_TTABLE && depth < KEVY_MAX_MSGPACK_DEPTH)
         put_table(lua, out, depth + 1);
     else
         put_head(out, type == LUA_TBOOLEAN ? FALSE + lua_toboolean(lua, -1) : NIL, 0, 0);

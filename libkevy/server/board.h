@@ -17,7 +17,7 @@
 #include "server/user_board.h"
 #include "storage/directory.h"
 
-enum { KEVY_MAX_LISTENERS = 32, KEVY_RUN_ID_LEN = 40, KEVY_MAX_SEATS = 1 << 20 };
+enum { KEVY_RUN_ID_LEN = 40, KEVY_MAX_SEATS = 1 << 20 };
 
 /* How a child ends, besides with success or by a signal. */
 enum { KEVY_EXIT_FAILURE = 1, KEVY_EXIT_DAMAGED = 3 /* another start would fail alike */ };

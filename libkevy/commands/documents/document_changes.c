@@ -153,7 +153,7 @@ static enum kevy_status add_and_store(struct editing *editing, struct kevy_bytes
         return KEVY_REFUSE(editing->call,
                            "ERR the numbers and their sum must be below 1e%d, with at most %d "
                            "decimals",
-                           KEVY_SUM_WHOLE_DIGITS, KEVY_SUM_DECIMALS);
+                           KEVY_MAX_SUM_DIGITS, KEVY_MAX_SUM_DECIMALS);
     editing->scratch.len = 0;
     kevy_json_put(&editing->scratch, KEVY_JSON_NUMBER, kevy_buffer_bytes(sum));
     return kevy_document_set(&editing->key, &editing->place, kevy_buffer_bytes(&editing->scratch));

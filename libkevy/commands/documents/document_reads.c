@@ -1,5 +1,6 @@
 /* Commands that read documents. A path that starts with "$" is answered with an array of its
  * matches, of which there is one at most, and a legacy path with the value itself. */
+#include "base/limits.h"
 #include "commands/documents/documents.h"
 #include "commands/groups.h"
 #include "commands/merge.h"
@@ -8,7 +9,6 @@
 #include "json/sum.h"
 
 /* Below what the head of a container can say. */
-#define MOST_PACKED_BYTES (4 * KEVY_MAX_DOCUMENT_BYTES)
 
 /* An answer is put together packed, and then written out. */
 struct reading {
@@ -56,7 +56,7 @@ static enum kevy_status with_reading(struct kevy_call *call,
     reading.call = call;
     reading.style = (struct kevy_json_style){ 0 };
     reading.packed = kevy_buffer_over(memory[0], sizeof memory[0]);
-    reading.packed.limit = MOST_PACKED_BYTES;
+    reading.packed.limit = KEVY_MAX_SELECTED_BYTES;
     reading.text = kevy_buffer_over(memory[1], sizeof memory[1]);
     reading.text.limit = KEVY_MAX_STRING_BYTES;
     enum kevy_status status = work(&reading);

@@ -91,7 +91,7 @@ static enum kevy_status parse_setting(struct kevy_words *words,
     if (kevy_words_accept(words, "RETENTION"))
         return kevy_words_integer(words, 0, INT64_MAX, &settings->retention_ms);
     if (kevy_words_accept(words, "CHUNK_SIZE"))
-        return kevy_words_integer(words, KEVY_LEAST_CHUNK_SIZE, KEVY_MOST_CHUNK_SIZE,
+        return kevy_words_integer(words, KEVY_LEAST_CHUNK_SIZE, KEVY_MAX_CHUNK_BYTES,
                                   &settings->chunk_bytes);
     if (kevy_words_accept(words, "DUPLICATE_POLICY"))
         return parse_own_policy(words, settings);

@@ -5,8 +5,8 @@
 #include "indexes/text/widen.h"
 
 enum {
-    BAND = 2 * KEVY_TYPOS_MAX + 1,
-    TOO_FAR = KEVY_TYPOS_MAX + 1,
+    BAND = 2 * KEVY_MAX_TYPOS + 1,
+    TOO_FAR = KEVY_MAX_TYPOS + 1,
     STEPS_BEFORE_SEEKING = 4,
 };
 
@@ -17,7 +17,7 @@ struct word {
 };
 
 /* The distances from a token's first `depth` characters to those starts of the word that are at
- * most KEVY_TYPOS_MAX shorter or longer. */
+ * most KEVY_MAX_TYPOS shorter or longer. */
 struct row {
     size_t depth;
     uint8_t distances[BAND];
@@ -32,7 +32,7 @@ static struct kevy_bytes first_character(struct kevy_bytes text)
 /* The length of the word's start that a cell is for. It wraps, and so is too great, below zero. */
 static size_t length_at(const struct row *row, size_t cell)
 {
-    return row->depth + cell - KEVY_TYPOS_MAX;
+    return row->depth + cell - KEVY_MAX_TYPOS;
 }
 
 static struct row first_row(const struct word *word)
@@ -68,7 +68,7 @@ static struct row next_row(const struct word *word, const struct row *above,
 
 static bool is_near(const struct word *word, const struct row *row)
 {
-    size_t cell = word->count + KEVY_TYPOS_MAX - row->depth;
+    size_t cell = word->count + KEVY_MAX_TYPOS - row->depth;
 
     return cell < BAND && row->distances[cell] <= word->typos;
 }

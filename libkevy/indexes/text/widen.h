@@ -3,8 +3,6 @@
 #define KEVY_INDEXES_TEXT_WIDEN_H
 #include "indexes/text/dictionary.h"
 
-enum { KEVY_TYPOS_MAX = 2 };
-
 struct kevy_widening {
     struct kevy_index *index;
     enum kevy_status (*visit)(void *context, const struct kevy_listing *listing);

@@ -112,10 +112,10 @@ START_TEST(size_and_count_are_limited)
 {
     struct kevy_buffer text = { 0 };
 
-    for (int i = 0; i < KEVY_TOML_MAX_VALUES; i++)
+    for (int i = 0; i < KEVY_MAX_TOML_VALUES; i++)
         kevy_buffer_printf(&text, "k%d = 1\n", i);
     ck_assert_str_eq(outcome(kevy_buffer_bytes(&text)), "f:4096: the file holds too many values");
-    memset(kevy_buffer_extend(&text, KEVY_TOML_MAX_BYTES), ' ', KEVY_TOML_MAX_BYTES);
+    memset(kevy_buffer_extend(&text, KEVY_MAX_TOML_BYTES), ' ', KEVY_MAX_TOML_BYTES);
     ck_assert_str_eq(outcome(kevy_buffer_bytes(&text)), "f: the file is larger than 1 MiB");
     kevy_buffer_free(&text);
 }
