@@ -74,10 +74,14 @@ kevy_router_kevy_router_SOURCES = \
 	%D%/subscriptions.h \
 	%D%/transaction.c \
 	%D%/transaction.h \
+	%D%/transaction_own.c \
+	%D%/transaction_own.h \
 	%D%/user_changes.c \
 	%D%/user_changes.h \
 	%D%/watch.c \
-	%D%/watch.h
+	%D%/watch.h \
+	%D%/watched_keys.c \
+	%D%/watched_keys.h
 
 include %D%/clients/local.mk
 include %D%/monitoring/local.mk

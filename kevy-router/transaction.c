@@ -4,33 +4,19 @@
 #include "commands/transaction.h"
 #include "kevy-router/access.h"
 #include "kevy-router/commands.h"
-#include "kevy-router/dispatch.h"
 #include "kevy-router/forward.h"
 #include "kevy-router/link.h"
 #include "kevy-router/marks.h"
 #include "kevy-router/monitoring/monitor.h"
 #include "kevy-router/push.h"
 #include "kevy-router/scripts.h"
+#include "kevy-router/transaction_own.h"
+#include "kevy-router/watched_keys.h"
 #include "protocol/answer.h"
 
 #define DISCARDED "EXECABORT Transaction discarded because of"
 
 enum { ROW_EXEC, ROW_WATCH };
-
-static void unwatch(struct connection *connection)
-{
-    struct watches *watches = &connection->watches;
-    struct kevy_reader keys = kevy_reader_of(kevy_buffer_bytes(&watches->keys));
-
-    while (kevy_reader_has_more(&keys)) {
-        unsigned db = (unsigned)kevy_read_varint(&keys);
-
-        marks_remove(connection->router, db, kevy_read_blob(&keys), watches->id);
-    }
-    connection->router->figures->watching_clients -= watches->id != 0;
-    kevy_buffer_free(&watches->keys);
-    *watches = (struct watches){ 0 };
-}
 
 static void close_transaction(struct transaction *transaction)
 {
@@ -45,7 +31,7 @@ static void close_transaction(struct transaction *transaction)
 static void discard(struct connection *connection)
 {
     close_transaction(&connection->transaction);
-    unwatch(connection);
+    watched_keys_clear(connection);
 }
 
 void transaction_reset(struct connection *connection)
@@ -90,33 +76,6 @@ void transaction_refuse(struct connection *connection, const struct kevy_registe
         abort_exec(connection, error);
     else
         refuse(connection, error);
-}
-
-/* The commands after these two must be queued as they will find the connection. */
-static void foresee(struct transaction *transaction, const struct kevy_command *command,
-                    const struct kevy_parsed *parsed)
-{
-    int64_t number;
-
-    if (parsed->argc < 2 || !kevy_parse_integer(parsed->argv[1], &number))
-        return;
-    if (strcmp(command->name, "select") == 0 && (uint64_t)number < KEVY_DATABASES)
-        transaction->db = (unsigned)number;
-    if (strcmp(command->name, "hello") == 0 && (number == 2 || number == 3))
-        transaction->resp3 = number == 3;
-}
-
-/* Each is the number of the engine's requests before it, its own argc, and the blobs. */
-static void queue_own(struct transaction *transaction, const struct kevy_command *command,
-                      const struct kevy_parsed *parsed)
-{
-    kevy_put_varint(&transaction->own_requests, transaction->request_count);
-    kevy_put_varint(&transaction->own_requests, parsed->argc);
-    for (size_t i = 0; i < parsed->argc; i++)
-        kevy_put_blob(&transaction->own_requests, parsed->argv[i]);
-    transaction->own_count++;
-    transaction->flags |= command->flags & KEVY_CMD_PAUSED_AS_WRITE;
-    foresee(transaction, command, parsed);
 }
 
 static bool plan_queued(struct connection *connection, const struct kevy_registered *command,
@@ -177,7 +136,7 @@ static enum wait enqueue(struct connection *connection, const struct kevy_regist
         return WAIT_NONE;
     }
     if (!command_is_for_shards(command))
-        queue_own(transaction, command->command, &connection->router->parsed);
+        transaction_queue_own(transaction, command->command, &connection->router->parsed);
     else
         queue_for_shards(connection, command);
     if (transaction->requests.failed || transaction->own_requests.failed)
@@ -190,66 +149,6 @@ static enum wait enqueue(struct connection *connection, const struct kevy_regist
         monitor_keep_queued(connection, command->command);
     answer_queued(connection);
     return WAIT_NONE;
-}
-
-static void pass_on_replies(struct connection *connection, struct kevy_bytes *replies, size_t count)
-{
-    struct kevy_bytes passed = { replies->data, 0 };
-
-    for (; count > 0; count--)
-        passed.len += kevy_answer_element(replies).len;
-    queue_pass_on(connection, passed);
-}
-
-static void run_if_allowed(struct connection *connection, const struct kevy_bytes *argv,
-                           size_t argc)
-{
-    struct kevy_request request = { kevy_registry_match(connection->router->registry, argv, argc),
-                                    argv, argc, .db = connection->db };
-    struct kevy_error error;
-
-    if (connection->is_restricted && !access_check_again(connection, &request, &error)) {
-        queue_local_error(connection, error.message);
-        connection->router->tally->commands[request.command->id].rejected++;
-        return;
-    }
-    dispatch_own(connection, request.command, argv, argc);
-    connection->router->tally->commands[request.command->id].calls++;
-}
-
-static void run_own(struct connection *connection, struct kevy_reader *requests,
-                    struct kevy_buffer *arguments)
-{
-    size_t argc = kevy_read_varint(requests);
-    struct kevy_bytes *argv = (void *)kevy_buffer_reserve(arguments, argc * sizeof *argv);
-
-    for (size_t i = 0; argv != NULL && i < argc; i++)
-        argv[i] = kevy_read_blob(requests);
-    if (argv != NULL)
-        run_if_allowed(connection, argv, argc);
-    else
-        connection_cut_off(connection, "out of memory");
-}
-
-static void interleave(struct connection *connection, struct kevy_bytes replies)
-{
-    const struct transaction *transaction = &connection->transaction;
-    struct kevy_reader requests = kevy_reader_of(kevy_buffer_bytes(&transaction->own_requests));
-    struct kevy_reply header = queue_begin_local(connection);
-    struct kevy_buffer arguments = { 0 };
-    size_t passed = 0;
-
-    kevy_reply_array(&header, transaction->request_count + transaction->own_count);
-    queue_end_local(connection);
-    while (kevy_reader_has_more(&requests) && !arguments.failed) {
-        size_t before = kevy_read_varint(&requests);
-
-        pass_on_replies(connection, &replies, before - passed);
-        passed = before;
-        run_own(connection, &requests, &arguments);
-    }
-    pass_on_replies(connection, &replies, transaction->request_count - passed);
-    kevy_buffer_free(&arguments);
 }
 
 static void pass_on_refusal(struct connection *connection, struct kevy_bytes reply)
@@ -266,7 +165,7 @@ void transaction_conclude(struct connection *connection)
     struct kevy_bytes elements = replies;
 
     if (replies.len == 0 || (!kevy_answer_is_error(replies) && kevy_answer_number(&elements) >= 0))
-        interleave(connection, elements);
+        transaction_interleave(connection, elements);
     else
         pass_on_refusal(connection, replies);
     push_resume(connection);
@@ -315,7 +214,7 @@ static enum forwarded send_exec(struct connection *connection, enum wait *wait_o
 static void note_sent(struct connection *connection)
 {
     connection->watches.keys.len = 0;
-    unwatch(connection);
+    watched_keys_clear(connection);
     monitor_show_queued(connection);
     connection->transaction.is_open = false;
     if (connection->transaction.own_count == 0) {
@@ -414,50 +313,6 @@ static enum wait exec(struct connection *connection)
     return wait;
 }
 
-/* A watch that was refused is noted too, so that an EXEC behind it in a pipeline fails. */
-static void note_watched(struct connection *connection, uint64_t shards)
-{
-    const struct kevy_parsed *parsed = &connection->router->parsed;
-    struct watches *watches = &connection->watches;
-
-    watches->shards |= shards;
-    for (size_t i = 1; i < parsed->argc; i++) {
-        kevy_put_varint(&watches->keys, connection->db);
-        kevy_put_blob(&watches->keys, parsed->argv[i]);
-    }
-    if (watches->keys.failed || watches->keys.len > KEVY_MAX_TRANSACTION_GIB * KEVY_GIB)
-        connection_cut_off(connection, "it watches too many keys");
-}
-
-/* It stays out of holds, so that no removal of its marks can overtake it. */
-static enum wait watch(struct connection *connection)
-{
-    struct router *router = connection->router;
-    struct kevy_bytes head[] = { KEVY_BYTES(".watch"),
-                                 KEVY_BYTES_OF_STRUCT(connection->watches.id) };
-    struct kevy_buffer argv = { 0 };
-    enum wait wait = WAIT_NONE;
-
-    if (connection->hold != NULL)
-        return WAIT_HOLD;
-    if (connection->watches.id == 0) {
-        connection->watches.id = marks_new_id(connection);
-        router->figures->watching_clients++;
-    }
-    kevy_buffer_put(&argv, head, sizeof head);
-    kevy_buffer_put(&argv, router->parsed.argv + 1, (router->parsed.argc - 1) * sizeof *head);
-    struct planned planned = { kevy_registry_find_any(router->registry, head[0]),
-                               KEVY_ITEMS(&argv, struct kevy_bytes),
-                               .argc = router->parsed.argc + 1 };
-
-    if (argv.failed)
-        connection_cut_off(connection, "out of memory");
-    else if (forward_request(connection, &planned, &wait) != FORWARD_WAITS)
-        note_watched(connection, router->split.shards);
-    kevy_buffer_free(&argv);
-    return wait;
-}
-
 bool transaction_is_exec(const struct kevy_command *command)
 {
     return command == &transaction_commands[ROW_EXEC];
@@ -474,7 +329,8 @@ enum wait transaction_take(struct connection *connection, const struct kevy_regi
 {
     if (command->command == &transaction_commands[ROW_EXEC])
         return exec(connection);
-    return connection->transaction.is_open ? enqueue(connection, command) : watch(connection);
+    return connection->transaction.is_open ? enqueue(connection, command)
+                                           : watched_keys_add(connection);
 }
 
 static enum kevy_status cmd_multi(struct kevy_call *call)
@@ -498,7 +354,7 @@ static enum kevy_status cmd_discard(struct kevy_call *call)
 
 static enum kevy_status cmd_unwatch(struct kevy_call *call)
 {
-    unwatch(call_connection(call));
+    watched_keys_clear(call_connection(call));
     return kevy_reply_ok(call->reply);
 }
 
