@@ -1,4 +1,6 @@
 libkevy_libkevy_a_SOURCES += \
+	%D%/amount.c \
+	%D%/amount.h \
 	%D%/config_command.c \
 	%D%/config_command.h \
 	%D%/endpoint.c \
@@ -9,6 +11,7 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/name.h \
 	%D%/rewrite.c \
 	%D%/rewrite.h \
+	%D%/setting_description.c \
 	%D%/setting_value.c \
 	%D%/setting_value.h \
 	%D%/settings.c \

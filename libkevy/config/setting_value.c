@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "base/machine.h"
 #include "base/number.h"
+#include "config/amount.h"
 #include "config/event_classes.h"
 
 #define HOST_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789.-_*"
@@ -19,19 +20,6 @@ _Static_assert(sizeof(enum kevy_level) == sizeof(int), "a choice is stored as an
 static const struct kevy_choice booleans[] = {
     { "yes", true },  { "no", false }, { "true", true }, { "false", false }, { "on", true },
     { "off", false }, { "1", true },   { "0", false },   { NULL, 0 },
-};
-
-/* Redis's units, where "k" is 1000 and "kb" is 1024, and the IEC's. */
-static const struct kevy_choice units[] = {
-    { "gb", KEVY_GIB },  { "mb", KEVY_MIB },  { "kb", KEVY_KIB },  { "b", 1 },
-    { "gib", KEVY_GIB }, { "mib", KEVY_MIB }, { "kib", KEVY_KIB }, { "", 1 },
-    { "g", 1000000000 }, { "m", 1000000 },    { "k", 1000 },       { NULL, 0 },
-};
-
-/* In milliseconds, the longest first. */
-static const struct kevy_choice time_units[] = {
-    { "w", 604800000 }, { "d", 86400000 }, { "h", 3600000 },
-    { "m", 60000 },     { "s", 1000 },     { NULL, 0 },
 };
 
 static const struct kevy_choice client_classes[] = {
@@ -57,25 +45,12 @@ static const char *name_of(const struct kevy_choice *choice, int value)
     return choice->name;
 }
 
-static bool parse_amount(struct kevy_bytes text, const struct kevy_choice *scale,
-                         int64_t *amount_out)
-{
-    struct kevy_bytes digits = kevy_leading_digits(text);
-    int unit;
-
-    text = kevy_bytes_after(text, digits.len);
-    if (text.len > 1 && text.data[0] == ' ')
-        text = kevy_bytes_after(text, 1);
-    return kevy_parse_integer(digits, amount_out) && choose(scale, text, &unit) &&
-           !__builtin_mul_overflow(*amount_out, unit, amount_out);
-}
-
 static enum kevy_status set_number(int64_t *field, const struct kevy_setting *setting,
                                    struct kevy_bytes text)
 {
     int64_t number;
 
-    if (setting->kind == KEVY_SETTING_SIZE ? !parse_amount(text, units, &number)
+    if (setting->kind == KEVY_SETTING_SIZE ? !kevy_amount_parse(text, KEVY_IN_BYTES, &number)
                                            : !kevy_parse_integer(text, &number))
         return KEVY_SYNTAX;
     if (number < setting->min || number > setting->max)
@@ -96,7 +71,7 @@ static enum kevy_status set_share(struct kevy_share *field, struct kevy_bytes te
         if (!kevy_parse_integer(text, &share.percent) || share.percent < 1 || share.percent > 100)
             return KEVY_SYNTAX;
         share.bytes = (int64_t)(kevy_machine_memory_bytes() / 100) * share.percent;
-    } else if (!parse_amount(text, units, &share.bytes)) {
+    } else if (!kevy_amount_parse(text, KEVY_IN_BYTES, &share.bytes)) {
         return KEVY_SYNTAX;
     }
     *field = share;
@@ -116,9 +91,9 @@ static enum kevy_status set_retention(struct kevy_retention *field, struct kevy_
 {
     int64_t amount;
 
-    if (parse_amount(text, time_units, &amount))
+    if (kevy_amount_parse(text, KEVY_IN_MS, &amount))
         *field = (struct kevy_retention){ .ms = amount };
-    else if (parse_amount(text, units, &amount))
+    else if (kevy_amount_parse(text, KEVY_IN_BYTES, &amount))
         *field = (struct kevy_retention){ .bytes = amount };
     else
         return KEVY_SYNTAX;
@@ -178,8 +153,8 @@ static enum kevy_status take_limit(struct kevy_output_limit *limits, struct kevy
     if (!choose(client_classes, class_name, &kind))
         return KEVY_NOT_FOUND;
     struct kevy_output_limit *limit = &limits[kind];
-    bool is_valid = parse_amount(hard, units, &limit->hard_bytes) &&
-                    parse_amount(soft, units, &limit->soft_bytes) &&
+    bool is_valid = kevy_amount_parse(hard, KEVY_IN_BYTES, &limit->hard_bytes) &&
+                    kevy_amount_parse(soft, KEVY_IN_BYTES, &limit->soft_bytes) &&
                     kevy_parse_integer(seconds, &limit->soft_seconds) && limit->soft_seconds >= 0;
 
     return is_valid ? KEVY_OK : KEVY_INVALID;
@@ -299,42 +274,14 @@ enum kevy_status kevy_setting_set(struct kevy_settings *settings,
     }
 }
 
-enum kevy_status kevy_setting_set_from(struct kevy_settings *settings,
-                                       const struct kevy_setting *setting, struct kevy_bytes text,
-                                       const char *place, struct kevy_error *error)
-{
-    enum kevy_status status = kevy_setting_set(settings, setting, text);
-    struct kevy_description wanted = kevy_setting_describe(setting);
-    struct kevy_nearest nearest = { .given = text };
-
-    if (status == KEVY_OK)
-        return status;
-    if (setting->kind == KEVY_SETTING_SECRET)
-        return kevy_error_set(error, status, "%s must be %s", place, wanted.text);
-    if (setting->kind != KEVY_SETTING_CHOICE)
-        return kevy_error_set(error, status, "%s must be %s, not '%.*s'", place, wanted.text,
-                              KEVY_SHOWN(text));
-    for (const struct kevy_choice *choice = setting->choices; choice->name != NULL; choice++)
-        kevy_nearest_offer(&nearest, choice->name);
-    return kevy_error_set(error, status, "%s must be %s, not '%.*s'; did you mean '%s'?", place,
-                          wanted.text, KEVY_SHOWN(text), nearest.name);
-}
-
-static const struct kevy_choice *largest_unit(const struct kevy_choice *scale, int64_t amount)
-{
-    while (amount % scale->value != 0)
-        scale++;
-    return scale;
-}
-
 static void show_retention(const struct kevy_retention *retention, struct kevy_buffer *out)
 {
-    const struct kevy_choice *unit = largest_unit(time_units, retention->ms);
+    struct kevy_unit unit = kevy_amount_unit(retention->ms, KEVY_IN_MS);
 
     if (retention->ms == 0)
         kevy_buffer_printf(out, "%" PRId64, retention->bytes);
     else
-        kevy_buffer_printf(out, "%" PRId64 "%s", retention->ms / unit->value, unit->name);
+        kevy_buffer_printf(out, "%" PRId64 "%s", retention->ms / unit.amount, unit.name);
 }
 
 void kevy_setting_show(const struct kevy_settings *settings, const struct kevy_setting *setting,
@@ -387,71 +334,4 @@ void kevy_setting_copy(const struct kevy_setting *setting, struct kevy_settings 
                        const struct kevy_settings *from)
 {
     memcpy((char *)to + setting->offset, (const char *)from + setting->offset, setting->size);
-}
-
-__attribute__((format(printf, 1, 2))) static struct kevy_description phrase(const char *format, ...)
-{
-    struct kevy_description words;
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(words.text, sizeof words.text, format, arguments);
-    va_end(arguments);
-    return words;
-}
-
-static struct kevy_description describe_size(int64_t bytes)
-{
-    const struct kevy_choice *unit = largest_unit(units, bytes);
-
-    if (bytes == 0)
-        return phrase("0");
-    return phrase("%" PRId64 "%s", bytes / unit->value, unit->name);
-}
-
-struct kevy_description kevy_setting_list_choices(const struct kevy_setting *setting,
-                                                  const char *separator)
-{
-    struct kevy_description list = phrase("%s", setting->choices->name);
-
-    for (const struct kevy_choice *choice = setting->choices + 1; choice->name != NULL; choice++)
-        list = phrase("%s%s%s", list.text, separator, choice->name);
-    return list;
-}
-
-struct kevy_description kevy_setting_describe(const struct kevy_setting *setting)
-{
-    switch (setting->kind) {
-    case KEVY_SETTING_BOOLEAN:
-        return phrase("true or false");
-    case KEVY_SETTING_INTEGER:
-        return phrase("an integer from %" PRId64 " to %" PRId64, setting->min, setting->max);
-    case KEVY_SETTING_SIZE:
-        return phrase("a size from %s to %s", describe_size(setting->min).text,
-                      describe_size(setting->max).text);
-    case KEVY_SETTING_SHARE:
-        return phrase("a size, a percentage of the memory from 1%% to 100%%, or auto");
-    case KEVY_SETTING_RETENTION:
-        return phrase("a duration such as 90m, 24h or 7d, or a size such as 10gb");
-    case KEVY_SETTING_CHOICE:
-        return phrase("one of %s", kevy_setting_list_choices(setting, ", ").text);
-    case KEVY_SETTING_ENDPOINT:
-        return phrase("a host and a port, such as db1:6004");
-    case KEVY_SETTING_EVENTS:
-        return phrase("any of the letters A" KEVY_EVENT_LETTERS);
-    case KEVY_SETTING_NUMBERS:
-        if (setting->is_in_pairs)
-            return phrase("up to %d pairs of whole numbers, between blanks", KEVY_MAX_NUMBERS / 2);
-        return phrase("up to %d numbers from 0 to %" PRId64 ", between blanks", KEVY_MAX_NUMBERS,
-                      setting->max);
-    case KEVY_SETTING_LIMITS:
-        return phrase("normal, replica or pubsub, each with two sizes and a number of seconds");
-    case KEVY_SETTING_PATH:
-    case KEVY_SETTING_SOURCE:
-        return phrase("a path of up to %zu bytes", setting->size - 1);
-    case KEVY_SETTING_SECRET:
-        return phrase("text of up to %zu bytes, none of them zero", setting->size - 1);
-    default:
-        return phrase("addresses without ports, in up to %zu bytes", setting->size - 1);
-    }
 }
