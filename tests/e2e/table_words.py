@@ -1,7 +1,6 @@
 """What the tests of tables and of advice share."""
 
-from harness.resp import Error
-from harness.server import wait_until
+from harness.indexes import once_built
 
 BASE = (
     "t PREFIX u: PK id COLUMN id str COLUMN name str COLUMN age i64 COLUMN dept str COLUMN pay f64"
@@ -13,11 +12,7 @@ def run(client, line):
 
 
 def when_built(client, line):
-    def attempt():
-        reply = run(client, line)
-        return None if isinstance(reply, Error) and "INDEXBUILDING" in reply else [reply]
-
-    return wait_until(attempt)[0]
+    return once_built(client, *line.split())
 
 
 def pairs(reply):

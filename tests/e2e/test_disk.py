@@ -8,7 +8,6 @@ import time
 
 import pytest
 
-from faults.disk import Loss
 from faults.plan import Blow
 from faults.server import SHARDS, gather, key_on, spread
 from faults.workload import Workload
@@ -33,12 +32,6 @@ def mend(server):
     client = server.client()
     server.wait_for_shards("log_status", "ok")
     wait_until(lambda: client(*spread("mended", "after")) == "OK")
-
-
-def cut_and_start(server):
-    server.cut_power(random.Random(0), Loss.ALL)
-    server.start()
-    return server.client()
 
 
 def append_until_refused(client):
@@ -116,7 +109,7 @@ def test_a_write_that_does_not_fit_waits_for_room_through_a_shards_death(start_f
 
     mend(server)
     assert client.read() == "OK"
-    assert cut_and_start(server)(*gather()) == [b"x" * KIB] * SHARDS
+    assert server.cut_and_start()(*gather()) == [b"x" * KIB] * SHARDS
 
 
 def test_a_stop_that_cannot_write_everything_says_so_and_tears_nothing(start_faulty):
@@ -151,7 +144,7 @@ def test_a_checkpoint_that_fails_keeps_the_old_one_and_is_tried_again(start_faul
     server.plan.mend_disk()
     server.wait_for_shards("checkpoint_status", "ok")
     wait_until(lambda: client("SAVE") == "OK")
-    cut_and_start(server)
+    server.cut_and_start()
     workload.check()
 
 
@@ -189,7 +182,7 @@ def test_a_failed_sync_is_never_taken_for_success(start_faulty, files, meanwhile
         server.start()
     mend(server)
     assert meanwhile == "all die" or client.read() == "OK"
-    client = cut_and_start(server)
+    client = server.cut_and_start()
     assert client(*gather("after")) == [b"mended"] * SHARDS
     assert client(*gather()) == [b"x" * 8 * KIB] * SHARDS
 

@@ -13,9 +13,9 @@ from faults.plan import Blow
 from harness.cli import tool
 from harness.cold import NO_ROOM, let_cool
 from harness.feed import Mirror
+from harness.indexes import once_built
 from harness.relay import Relay
 from harness.resp import Error
-from harness.server import wait_until
 
 SEEDS = range(int(os.environ.get("DOCUMENT_SEEDS", 1)))
 
@@ -69,11 +69,7 @@ class Trial:
         self.answered = set()
 
     def ask(self, line, prefix):
-        def attempt():
-            reply = self.client(*line.replace("@", prefix).split())
-            return None if isinstance(reply, Error) and "INDEXBUILDING" in reply else [reply]
-
-        reply = wait_until(attempt)[0]
+        reply = once_built(self.client, *line.replace("@", prefix).split())
         assert not isinstance(reply, Error), (line, reply)
         return reply
 

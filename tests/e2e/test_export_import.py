@@ -7,6 +7,7 @@ import pytest
 from harness.cli import tool, try_tool
 from harness.cold import NO_ROOM, let_cool, tier
 from harness.relay import Relay, at_request, cut_off
+from harness.replication import digest
 from harness.resp import encode
 
 FAR_MS = 4_000_000_000_000
@@ -51,10 +52,6 @@ def target(start_server):
 @pytest.fixture
 def file(tmp_path):
     return tmp_path / "data.resp"
-
-
-def digest(server):
-    return server.client()("PREFIX.DIGEST", "")
 
 
 def marker(file):

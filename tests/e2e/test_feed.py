@@ -24,17 +24,13 @@ def sharded(start_server):
     return start_server("--feed-enabled", "--routers", 2, shards=SHARDS)
 
 
-def run(client, *lines):
-    return client.pipeline(line.split() for line in lines)
-
-
 def is_error(reply, start="ERR"):
     return isinstance(reply, Error) and reply.startswith(start)
 
 
 def test_without_the_feed_only_the_shards_are_counted(start_server):
     client = start_server(shards=3).client()
-    assert run(client, "FEED.SHARDS", "FEED.TAIL 1", "FEED.READ 1 1 0") == [
+    assert client.lines("FEED.SHARDS", "FEED.TAIL 1", "FEED.READ 1 1 0") == [
         3,
         *[Error("ERR feed disabled")] * 2,
     ]
@@ -62,7 +58,7 @@ def test_bad_arguments_are_refused_before_the_generation_is_compared(client):
         assert is_error(client("FEED.READ", 0, 0, 0, *wrong.split())), wrong
     assert is_error(client("FEED.TAIL", 1))
     assert client("FEED.READ", 0, 0, 9, "BLOCK", 0) == Error(f"FEEDRESYNC {generation} 1")
-    assert is_error(run(client, "MULTI", "FEED.TAIL 0", "DISCARD")[1])
+    assert is_error(client.lines("MULTI", "FEED.TAIL 0", "DISCARD")[1])
 
 
 @pytest.mark.parametrize(
@@ -78,7 +74,7 @@ def test_bad_arguments_are_refused_before_the_generation_is_compared(client):
     ],
 )
 def test_frames_are_the_effects_of_writes(client, writes, frames):
-    assert not any(map(is_error, run(client, *writes.split("|"))))
+    assert not any(map(is_error, client.lines(*writes.split("|"))))
     assert Cursor(client).commands(client) == frames.encode().split(b"|")
 
 
@@ -105,10 +101,10 @@ def test_count_bounds_the_frames_examined(client):
 
 
 def test_prefixes_and_the_database_choose_the_frames(client):
-    run(client, "MSET a:1 1 b:1 2 c:1 3 a 4", "XGROUP CREATE a:x g 0 MKSTREAM", "SELECT 2")
-    run(client, "SET a:2 5", "FLUSHDB", "SWAPDB 3 4", "FLUSHALL")
+    client.lines("MSET a:1 1 b:1 2 c:1 3 a 4", "XGROUP CREATE a:x g 0 MKSTREAM", "SELECT 2")
+    client.lines("SET a:2 5", "FLUSHDB", "SWAPDB 3 4", "FLUSHALL")
     assert Cursor(client).commands(client) == [b"SET a:2 5", b"FLUSHDB", b"SWAPDB 3 4", b"FLUSHALL"]
-    run(client, "SELECT 0", "FLUSHDB")
+    client.lines("SELECT 0", "FLUSHDB")
     assert Cursor(client).commands(client, "PREFIX", "a:", "PREFIX", "c", "PREFIX", "*") == [
         b"SET a:1 1",
         b"SET c:1 3",
@@ -225,6 +221,6 @@ def test_a_half_closed_reader_gets_what_is_there_and_waits_for_no_more(server, c
 
 
 def test_a_prefix_that_matches_nothing_still_moves_the_cursor(client):
-    run(client, "SET a 1", "SET b 2")
+    client.lines("SET a 1", "SET b 2")
     cursor = Cursor(client)
     assert client(*cursor.request("PREFIX", "none")) == [cursor.generation, 2, []]

@@ -9,7 +9,8 @@ from contextlib import ExitStack
 import pytest
 
 from faults.plan import Blow
-from harness.children import client_on, facts, frozen, key_on, pid_of
+from harness.children import client_on, facts, frozen, key_on, kill_child, pid_of
+from harness.indexes import is_building
 from harness.resp import Error
 from harness.server import wait_until
 
@@ -20,10 +21,6 @@ EVERYTHING = ("RANGE", "-inf", "+inf")
 def declaration(*options, name="age", field="age", of="i64"):
     start = ("IDX.CREATE", name, "ON", "PREFIX", "u:", "FIELD", field, "TYPE", of)
     return (*start, "KIND", "range", "PARTITION", "global", *options)
-
-
-def is_building(reply):
-    return isinstance(reply, Error) and reply.startswith("INDEXBUILDING")
 
 
 def once_built(client, *command):
@@ -54,12 +51,6 @@ def keys_of(reply):
 
 def plan(client, *shape, name="age"):
     return client("IDX.EXPLAIN", name, *shape)[3][1].decode()
-
-
-def kill(server, child):
-    pid = pid_of(server, child)
-    os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: pid_of(server, child) != pid)
 
 
 @pytest.fixture
@@ -222,7 +213,11 @@ def test_sampled_points_are_even_and_outlast_restarts(server, client):
     assert int(listed(client)["max_entries"]) <= 10080
     client.pipeline([("HSET", f"u:low{number}", "age", -1) for number in range(5000)])
     skewed = listed(client)["max_entries"]
-    for event in [lambda: kill(server, "shard0"), lambda: kill(server, "shard1"), server.restart]:
+    for event in [
+        lambda: kill_child(server, "shard0"),
+        lambda: kill_child(server, "shard1"),
+        server.restart,
+    ]:
         event()
         client = server.client()
         assert_sound(client, 35000)

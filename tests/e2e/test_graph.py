@@ -21,10 +21,6 @@ LABELS = [b"a", b"ab", b"a\0", b"", b"IN", b"\xff"]
 IDS = [b"", b"", b"1", b"10", b"\0"]
 
 
-def run(client, *lines):
-    return client.pipeline(line.split() for line in lines)
-
-
 def all_pages(client, verb, *words, limit):
     cursor, edges = b"0", []
     while True:
@@ -180,9 +176,9 @@ REFUSALS = {
 
 
 def test_bad_input_is_refused_by_name_and_changes_nothing(client):
-    run(client, "SET text 1", "SET odd@edges 1", "EDGE.ADD a l b", "EDGE.ADD b l z")
+    client.lines("SET text 1", "SET odd@edges 1", "EDGE.ADD a l b", "EDGE.ADD b l z")
     before = client("PREFIX.DIGEST", "")
-    for (line, words), reply in zip(REFUSALS.items(), run(client, *REFUSALS)):
+    for (line, words), reply in zip(REFUSALS.items(), client.lines(*REFUSALS)):
         assert isinstance(reply, Error) and words in reply, (line, reply)
     assert client("PREFIX.DIGEST", "") == before
     assert client("EDGE.WALK", "a", *"LABELS l DEPTH 9 LIMIT 2".split()) == [[b"b", 1], [b"z", 2]]
@@ -196,7 +192,7 @@ def test_members_that_are_no_edges_do_no_harm(client):
 
 
 def test_a_cursor_goes_on_though_its_edge_has_gone(client):
-    run(client, *(f"EDGE.ADD a l {end}" for end in "bcd"))
+    client.lines(*(f"EDGE.ADD a l {end}" for end in "bcd"))
     cursor, _ = client("EDGE.OUT", "a", "l", "LIMIT", 1)
     client("EDGE.DEL", "a", "l", "b")
     assert client("EDGE.OUT", "a", "CURSOR", cursor)[1] == [[b"l", b"c", b""], [b"l", b"d", b""]]
@@ -236,10 +232,10 @@ def test_both_directions_change_at_once_though_shards_die(server, client):
     for victim in ("shard1", "shard0"):
         os.kill(pid_of(server, victim), signal.SIGKILL)
         for _ in range(10):
-            outward, inward = run(client, *counting)[-1]
+            outward, inward = client.lines(*counting)[-1]
             assert outward == inward
     thread.join()
-    assert run(client, *counting)[-1] == [2000, 2000]
+    assert client.lines(*counting)[-1] == [2000, 2000]
 
 
 def test_a_vertex_is_removed_though_its_client_has_closed_its_side(server, client):
@@ -252,15 +248,15 @@ def test_a_vertex_is_removed_though_its_client_has_closed_its_side(server, clien
 
 
 def test_the_prefix_tools_leave_no_edge_with_one_end(server, client):
-    run(client, "HSET u:1 f 1", "SET u:odd@edges 1", "EDGE.ADD u:1 l p:1", "EDGE.ADD p:2 l u:2")
-    run(client, "EDGE.ADD p:1 l p:2", "SET u:2 text")
+    client.lines("HSET u:1 f 1", "SET u:odd@edges 1", "EDGE.ADD u:1 l p:1", "EDGE.ADD p:2 l u:2")
+    client.lines("EDGE.ADD p:1 l p:2", "SET u:2 text")
     code, output, complaints = try_tool(server, "copy-prefix", "u:", "v:")
     assert (code, output) == (0, "copied 2 keys\n") and "edges of a graph are not" in complaints
     assert tool(server, "delete-prefix", "u:1@") == "deleted 1 keys"
     assert client("EXISTS", "u:1") == 1
     assert tool(server, "delete-prefix", "u:") == "deleted 4 keys"
     assert sorted(client("KEYS", "*")) == [b"p:1@edges", b"p:2@edges", b"v:1", b"v:2"]
-    assert run(client, "EDGE.COUNT p:1 IN", "EDGE.COUNT p:2", "EDGE.COUNT p:1") == [0, 0, 1]
+    assert client.lines("EDGE.COUNT p:1 IN", "EDGE.COUNT p:2", "EDGE.COUNT p:1") == [0, 0, 1]
 
 
 def test_eviction_takes_all_but_edges_and_then_writes_are_refused(start_server):

@@ -12,6 +12,7 @@ import pytest
 
 from faults.forgetful import ForgetfulServer
 from harness.children import pid_of
+from harness.indexes import figures_of
 from harness.resp import Error
 from harness.server import wait_until
 
@@ -32,19 +33,13 @@ def fill(client, values):
     client.pipeline(("HSET", f"r:{i}", "n", value) for i, value in enumerate(values))
 
 
-def pairs(reply):
-    assert isinstance(reply, list), reply
-    words = [word.decode() for word in reply]
-    return {k: int(v) if v.isdigit() else v for k, v in zip(words[::2], words[1::2], strict=True)}
-
-
 def listed(client):
-    return {index["name"]: index for index in map(pairs, client("IDX.LIST"))}
+    return {index["name"]: index for index in map(figures_of, client("IDX.LIST"))}
 
 
 def verified(client, name="i"):
     wait_until(lambda: listed(client)[name]["state"] == "ready")
-    return pairs(client("IDX.VERIFY", name))
+    return figures_of(client("IDX.VERIFY", name))
 
 
 @contextmanager
@@ -71,7 +66,7 @@ def test_the_replies_have_their_labels_in_order(client):
     client.pipeline([("HSET", "r:bare", "other", 1), ("SET", "r:string", 1), ("HSET", "s", "n", 1)])
     client("IDX.QUERY", "i", "EQ", 1)
 
-    [row], report = map(pairs, client("IDX.LIST")), pairs(client("IDX.VERIFY", "i"))
+    [row], report = map(figures_of, client("IDX.LIST")), figures_of(client("IDX.VERIFY", "i"))
 
     assert row["bytes"] > 0 and abs(row["last_hit"] - time.time()) < 60
     assert list(row.items()) == [
@@ -103,7 +98,7 @@ def test_duplicates_are_exact_over_many_slices(client, type):
     [*_, (in_one_go, [row])] = client.pipeline(
         [("MULTI",), ("IDX.VERIFY", "i"), ("IDX.LIST",), ("EXEC",)]
     )
-    assert pairs(in_one_go) == report and pairs(row)["duplicates"] == expected
+    assert figures_of(in_one_go) == report and figures_of(row)["duplicates"] == expected
 
 
 def test_the_kept_count_of_duplicates_follows_writes_flushes_and_restarts(server, client, shards):
@@ -132,7 +127,7 @@ def test_rows_past_their_deadlines_are_not_counted(client):
 
     [[row], report] = client.pipeline([("IDX.LIST",), ("IDX.VERIFY", "i")])
 
-    for figures in pairs(row), pairs(report):
+    for figures in figures_of(row), figures_of(report):
         assert (figures["entries"], figures["duplicates"]) == (1, 0)
 
 
@@ -180,7 +175,7 @@ def test_an_index_that_changes_meanwhile_ends_the_check(server, client, interrup
         reply = checker.read()
         if isinstance(reply, Error):
             return reply.startswith(error) or pytest.fail(reply)
-        assert pairs(reply)["drift"] == pairs(reply)["missing"] == 0
+        assert figures_of(reply)["drift"] == figures_of(reply)["missing"] == 0
 
     wait_until(is_interrupted)
     assert checker("PING") == "PONG"
@@ -228,7 +223,7 @@ def test_a_full_catalog_is_listed_in_order_while_it_changes(server, client):
     client.pipeline(("HSET", f"{name}:{i}", "n", 1) for name in names[::50] for i in range(2))
 
     with repeating(server, lambda: [declaration("extra"), ("IDX.DROP", "extra")]):
-        rows = [row for row in map(pairs, client("IDX.LIST")) if row["name"] != "extra"]
+        rows = [row for row in map(figures_of, client("IDX.LIST")) if row["name"] != "extra"]
 
     assert [row["name"] for row in rows] == names
     assert [row["name"] for row in rows if row["duplicates"]] == names[::50]
@@ -242,11 +237,11 @@ def test_a_build_shows_its_progress_and_cannot_be_verified(client, shards):
         looks = [("IDX.LIST",), ("IDX.VERIFY", "i"), ("IDX.EXPLAIN", "i", "EQ", 1)]
         client("IDX.DROP", "i")
         replies = client.pipeline([declaration(), ("MULTI",), *looks, ("EXEC",)])[-1]
-        return pairs(replies[0][0])["state"] == "building" and replies
+        return figures_of(replies[0][0])["state"] == "building" and replies
 
     [row], refusal, plan = wait_until(look_during_a_build)
 
-    assert 0 <= pairs(row)["built_percent"] < 100
+    assert 0 <= figures_of(row)["built_percent"] < 100
     assert refusal.startswith("INDEXBUILDING") and plan[1] == [b"state", b"building"]
     wait_until(lambda: "built_percent" not in listed(client)["i"])
 

@@ -5,14 +5,14 @@ For a longer search: INDEX_SEEDS=50 make check-e2e PYTEST_FLAGS='-k index_model'
 
 import os
 import random
-import signal
 from collections import Counter
 
 import pytest
 
 from faults.plan import Blow
-from harness.children import pid_of
+from harness.children import kill_child
 from harness.cold import NO_ROOM, let_cool
+from harness.indexes import once_built
 from harness.resp import Error
 from harness.server import wait_until
 from index_model.aggregates import Aggregate
@@ -61,11 +61,7 @@ class Trial:
         self.rows_met = Counter()
 
     def ask(self, *command):
-        def attempt():
-            reply = self.client(*command)
-            return None if isinstance(reply, Error) and "INDEXBUILDING" in reply else [reply]
-
-        reply = wait_until(attempt)[0]
+        reply = once_built(self.client, *command)
         assert not isinstance(reply, Error), (command, reply)
         return reply
 
@@ -111,9 +107,7 @@ class Trial:
         self.rows_met["evicted"] += before - self.client("DBSIZE")
 
     def kill_a_shard(self):
-        pid = pid_of(self.server, "shard0")
-        os.kill(pid, signal.SIGKILL)
-        wait_until(lambda: pid_of(self.server, "shard0") != pid)
+        kill_child(self.server, "shard0")
 
     def crash(self):
         self.server.kill()

@@ -26,12 +26,6 @@ def cut_in_mid_round(server, workload, loss):
     workload.check()
 
 
-def cut_and_start(server):
-    server.cut_power(random.Random(0), Loss.ALL)
-    server.start()
-    return server.client()
-
-
 @each_loss
 @pytest.mark.parametrize("mode", ["always", "everysec"])
 def test_a_cut_takes_only_whole_writes_that_the_mode_gives_up(start_faulty, mode, loss):
@@ -47,7 +41,7 @@ def test_everysec_syncs_unasked(start_faulty):
     workload = Workload(server, "everysec")
     workload.run(10)
     server.wait_for_shards("log_unsynced_bytes", "0")
-    cut_and_start(server)
+    server.cut_and_start()
     workload.check()
 
 
@@ -63,7 +57,7 @@ def test_these_leave_nothing_unsynced(start_faulty, ending):
     else:
         server.kill()
         server.start()
-    cut_and_start(server)
+    server.cut_and_start()
     workload.check()
 
 
@@ -75,7 +69,7 @@ def test_a_write_that_one_log_lost_is_cut_from_the_others(start_faulty):
     wait_until(lambda: server.plan.traps[0].is_spent)
     assert client(*spread("not on shard 2")) == "OK"
     wait_until(lambda: all(server.shard(i)["log_unsynced_bytes"] == "0" for i in (0, 1)))
-    assert cut_and_start(server)(*gather()) == [b"synced"] * SHARDS
+    assert server.cut_and_start()(*gather()) == [b"synced"] * SHARDS
     assert int(server.shard(0)["log_dropped_bytes"]) > 0
 
 
@@ -87,7 +81,7 @@ def test_no_checkpoint_holds_a_write_that_another_log_may_lose(start_faulty):
     wait_until(lambda: stuck.is_spent)
     assert client.pipeline([spread("not on shard 2"), ("BGSAVE",)])[0] == "OK"
     time.sleep(0.2)
-    assert cut_and_start(server)(*gather()) == [b"synced"] * SHARDS
+    assert server.cut_and_start()(*gather()) == [b"synced"] * SHARDS
 
 
 @pytest.mark.parametrize("loss", Loss)
@@ -100,7 +94,7 @@ def test_a_cut_while_the_directory_is_made_needs_no_help(own, hit, loss):
     server.cut_power(random.Random(hit), loss)
     server.start()
     assert server.client()(*spread(1)) == "OK"
-    assert cut_and_start(server)(*gather()) == [b"1"] * SHARDS
+    assert server.cut_and_start()(*gather()) == [b"1"] * SHARDS
 
 
 def test_a_start_syncs_the_identity_that_a_killed_one_left_unsynced(own):
@@ -110,7 +104,7 @@ def test_a_start_syncs_the_identity_that_a_killed_one_left_unsynced(own):
     assert server.wait() == -9
     server.start()
     assert server.client()(*spread(1)) == "OK"
-    assert cut_and_start(server)(*gather()) == [b"1"] * SHARDS
+    assert server.cut_and_start()(*gather()) == [b"1"] * SHARDS
 
 
 def test_a_files_lost_last_sector_is_no_damage_though_the_next_file_is_whole(start_faulty):

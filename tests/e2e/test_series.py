@@ -15,10 +15,6 @@ from harness.resp import Error
 from harness.server import wait_until
 
 
-def run(client, *lines):
-    return client.pipeline(line.split() for line in lines)
-
-
 def points(reply):
     return [(ms, float(value)) for ms, value in reply]
 
@@ -42,8 +38,8 @@ def apart(server):
 
 def test_replies_have_the_documented_forms(server):
     old, new = server.client(2), server.client(3)
-    run(old, "TS.CREATE a LABELS k v", "TS.CREATE b", "TS.CREATERULE a b AGGREGATION std.p 5 1")
-    assert run(old, "TS.GET a", "TS.ADD a 1 1.5", "TYPE a") == [[], 1, "TSDB-TYPE"]
+    old.lines("TS.CREATE a LABELS k v", "TS.CREATE b", "TS.CREATERULE a b AGGREGATION std.p 5 1")
+    assert old.lines("TS.GET a", "TS.ADD a 1 1.5", "TYPE a") == [[], 1, "TSDB-TYPE"]
     assert old.raw("TS.GET", "a") == b"*2\r\n:1\r\n+1.5\r\n"
     assert new.raw("TS.GET", "a") == b"*2\r\n:1\r\n,1.5\r\n"
 
@@ -51,13 +47,13 @@ def test_replies_have_the_documented_forms(server):
     asked += ["TS.MRANGE - + AGGREGATION min,count 9 FILTER k=v"]
     asked += ["TS.MRANGE - + WITHLABELS FILTER k=v GROUPBY k REDUCE max"]
     told = [[b"k", b"v"], [b"__reducer__", b"max"], [b"__source__", b"a"]]
-    assert run(old, *asked) == [
+    assert old.lines(*asked) == [
         [[b"a", [[b"no", None], [b"k", b"v"]], [1, "1.5"]]],
         [b"a"],
         [[b"a", [], [[0, "1.5", "1"]]]],
         [[b"k=v", told, [[1, "1.5"]]]],
     ]
-    assert run(new, *asked) == [
+    assert new.lines(*asked) == [
         {b"a": [{b"no": None, b"k": b"v"}, [1, 1.5]]},
         {b"a"},
         {b"a": [{}, {b"aggregators": [b"min", b"count"]}, [[0, 1.5, 1]]]},
@@ -121,13 +117,13 @@ REFUSALS = {
 
 
 def test_bad_input_is_refused_by_name_and_changes_nothing(client):
-    run(client, "SET text 1", "TS.ADD a 1000 1e308 RETENTION 100", "TS.CREATE b")
-    run(client, "TS.ADD wide 0 0", f"TS.ADD wide {2**63 - 1} 0")
+    client.lines("SET text 1", "TS.ADD a 1000 1e308 RETENTION 100", "TS.CREATE b")
+    client.lines("TS.ADD wide 0 0", f"TS.ADD wide {2**63 - 1} 0")
     assert client("TS.CREATERULE", "a", "b", "AGGREGATION", "max", 400) == "OK"
-    before = run(client, "PREFIX.DIGEST a", "DBSIZE", "TS.INFO a", "TS.INFO wide")
-    for (line, words), reply in zip(REFUSALS.items(), run(client, *REFUSALS)):
+    before = client.lines("PREFIX.DIGEST a", "DBSIZE", "TS.INFO a", "TS.INFO wide")
+    for (line, words), reply in zip(REFUSALS.items(), client.lines(*REFUSALS)):
         assert isinstance(reply, Error) and words in reply, (line, reply)
-    assert run(client, "PREFIX.DIGEST a", "DBSIZE", "TS.INFO a", "TS.INFO wide") == before
+    assert client.lines("PREFIX.DIGEST a", "DBSIZE", "TS.INFO a", "TS.INFO wide") == before
 
     replies = client("TS.MADD", "new", 1, 1, "a", 1001, 1, "text", 1, 1, "a", "x", 1)
     assert [isinstance(reply, Error) for reply in replies] == [True, False, True, True]
@@ -140,7 +136,7 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(client):
 def test_a_point_too_like_the_last_is_ignored(client):
     client("TS.CREATE", "a", "DUPLICATE_POLICY", "last", "IGNORE", 5, 0.5)
     added = ["TS.ADD a 10 1", "TS.ADD a 15 1.5", "TS.ADD a 16 1", "TS.ADD a 17 2", "TS.ADD a 9 2"]
-    assert run(client, *added) == [10, 10, 16, 17, 9]
+    assert client.lines(*added) == [10, 10, 16, 17, 9]
 
 
 def test_filters_may_quote_their_values(client):
@@ -179,7 +175,7 @@ def test_a_regular_series_is_small_and_retention_frees_it(client):
     readings = [
         (1_700_000_000_000 + n * 1000, chance.randrange(10_000) / 100) for n in range(count)
     ]
-    run(client, "TS.CREATE all", "TS.CREATE recent RETENTION 1000000")
+    client.lines("TS.CREATE all", "TS.CREATE recent RETENTION 1000000")
     for name in ("all", "recent"):
         fill(client, name, readings)
     assert client("MEMORY", "USAGE", "all", "SAMPLES", 0) < 4 * count
@@ -191,7 +187,7 @@ def test_a_regular_series_is_small_and_retention_frees_it(client):
 
 def test_the_index_of_labels_follows_whatever_happens_to_a_key(server, client):
     def found(*lines):
-        run(client, *lines)
+        client.lines(*lines)
         return b" ".join(client("TS.QUERYINDEX", "k=v")).decode()
 
     assert found(*(f"TS.CREATE {name} LABELS k v" for name in "abcdef")) == "a b c d e f"
@@ -209,11 +205,11 @@ def test_the_index_of_labels_follows_whatever_happens_to_a_key(server, client):
 
 def test_a_rule_counts_new_points_and_outlasts_the_retention(client, apart):
     source, target = apart
-    run(client, f"TS.ADD {source} 1 1000 RETENTION 5", f"TS.CREATE {target}")
+    client.lines(f"TS.ADD {source} 1 1000 RETENTION 5", f"TS.CREATE {target}")
     client("TS.CREATERULE", source, target, "AGGREGATION", "sum", 1000)
     fill(client, source, [(ms, 1) for ms in range(2, 1003)])
     assert points(client("TS.RANGE", target, "-", "+", "LATEST")) == [(0, 998), (1000, 3)]
-    assert run(client, f"TS.GET {target}", f"TS.GET {target} LATEST") == [[0, "998"], [1000, "3"]]
+    assert client.lines(f"TS.GET {target}", f"TS.GET {target} LATEST") == [[0, "998"], [1000, "3"]]
 
 
 @pytest.mark.parametrize(
@@ -224,19 +220,19 @@ def test_a_rule_ends_with_either_of_its_series(client, apart, ending):
     source, target = apart
     creation = [f"TS.CREATE {name}" for name in apart]
     rule = f"TS.CREATERULE {source} {target} AGGREGATION count 10"
-    run(client, *creation, rule, f"TS.ADD {source} 1 1")
+    client.lines(*creation, rule, f"TS.ADD {source} 1 1")
     assert info(client, target)["sourceKey"] == source.encode()
 
-    added = run(client, ending.format(*apart), *creation, f"TS.ADD {source} 11 1")[-1]
+    added = client.lines(ending.format(*apart), *creation, f"TS.ADD {source} 11 1")[-1]
     assert (added, client("TS.GET", target, "LATEST")) == (11, [])
     assert (info(client, source)["rules"], info(client, target)["sourceKey"]) == ([], None)
-    run(client, rule, f"TS.MADD {source} 12 1 {source} 20 1")
+    client.lines(rule, f"TS.MADD {source} 12 1 {source} 20 1")
     assert client("TS.RANGE", target, "-", "+") == [[10, "1"]]
 
 
 def test_a_source_and_its_destination_change_at_once_though_shards_die(server, client, apart):
     source, target = apart
-    run(client, f"TS.CREATE {source}", f"TS.CREATE {target}")
+    client.lines(f"TS.CREATE {source}", f"TS.CREATE {target}")
     client("TS.CREATERULE", source, target, "AGGREGATION", "last", 1)
     writer = server.client()
     adding = [("TS.ADD", source, ms, ms) for ms in range(1, 3001)]
@@ -246,7 +242,7 @@ def test_a_source_and_its_destination_change_at_once_though_shards_die(server, c
     for victim in ("shard1", "shard0"):
         os.kill(pid_of(server, victim), signal.SIGKILL)
         for _ in range(10):
-            counts = run(client, "MULTI", f"TS.INFO {source}", f"TS.INFO {target}", "EXEC")[-1]
+            counts = client.lines("MULTI", f"TS.INFO {source}", f"TS.INFO {target}", "EXEC")[-1]
             assert max(counts[0][1] - 1, 0) == counts[1][1]
     thread.join()
     assert points(client("TS.RANGE", target, "-", "+")) == [(ms, ms) for ms in range(1, 3000)]
@@ -254,18 +250,18 @@ def test_a_source_and_its_destination_change_at_once_though_shards_die(server, c
 
 def test_a_transaction_queued_before_a_rule_is_told_to_try_again(server, client, apart):
     source, target = apart
-    run(client, f"TS.ADD {source} 10 1", f"TS.CREATE {target}")
+    client.lines(f"TS.ADD {source} 10 1", f"TS.CREATE {target}")
     wait_until(lambda: server.info()["loading"] == "0")
-    run(client, "MULTI", f"TS.ADD {source} 11 1", f"TS.ADD {source} 20 1")
+    client.lines("MULTI", f"TS.ADD {source} 11 1", f"TS.ADD {source} 20 1")
     assert server.client()("TS.CREATERULE", source, target, "AGGREGATION", "sum", 10) == "OK"
     within, closing = client("EXEC")
     assert within == 11 and closing.startswith("TRYAGAIN")
-    assert run(client, f"TS.ADD {source} 20 1", f"TS.GET {target}") == [20, [10, "1"]]
+    assert client.lines(f"TS.ADD {source} 20 1", f"TS.GET {target}") == [20, [10, "1"]]
 
 
 def test_a_script_follows_a_rule_to_another_shard(client, apart):
     source, target = apart
-    run(client, f"TS.CREATE {source} LABELS k v", f"TS.CREATE {target}")
+    client.lines(f"TS.CREATE {source} LABELS k v", f"TS.CREATE {target}")
     client("TS.CREATERULE", source, target, "AGGREGATION", "sum", 10)
     adding = "for ms = 1, 12 do redis.call('TS.ADD', KEYS[1], ms, 1) end"
     assert client("EVAL", adding, 1, source) is None
@@ -275,12 +271,12 @@ def test_a_script_follows_a_rule_to_another_shard(client, apart):
 
 def test_the_feed_has_one_key_in_each_command_and_nothing_for_no_change(start_server):
     client = start_server("--feed-enabled", shards=1).client()
-    run(client, "TS.CREATE a", "TS.CREATE b")
+    client.lines("TS.CREATE a", "TS.CREATE b")
     cursor = Cursor(client)
     cursor.commands(client)
-    run(client, "TS.ALTER a RETENTION 0", "TS.DEL a - +", "TS.CREATERULE a b AGGREGATION sum 5")
-    run(client, "TS.INCRBY a 2 TIMESTAMP 1", "TS.ADD a 1 9 ON_DUPLICATE MIN", "TS.ADD a 5 3")
-    run(client, "MOVE b 1", "SELECT 1")
+    client.lines("TS.ALTER a RETENTION 0", "TS.DEL a - +", "TS.CREATERULE a b AGGREGATION sum 5")
+    client.lines("TS.INCRBY a 2 TIMESTAMP 1", "TS.ADD a 1 9 ON_DUPLICATE MIN", "TS.ADD a 5 3")
+    client.lines("MOVE b 1", "SELECT 1")
     assert cursor.commands(client)[-1] == b"TS.LINK b SOURCE a"
     client("SELECT", 0)
     assert Cursor(client).commands(client)[2:] == [
@@ -297,8 +293,8 @@ def test_commands_that_reach_keys_without_naming_them_need_all_keys(server, clie
     reading = ["TS.QUERYINDEX k=v", "TS.MGET FILTER k=v", "TS.MRANGE - + FILTER k=v"]
     reading += ["TS.MREVRANGE - + FILTER k=v", "EDGE.WALK a:1 LABELS l"]
     user = log_in(client, server.client(), "+@timeseries +@graph ~a:*")
-    assert run(user, "TS.ADD a:s 1 1", "EDGE.ADD a:1 l a:2") == [1, 1]
-    assert all(map(is_denied, run(user, *reading, "EDGE.ADD a:1 l b", "TS.ADD b 1 1")))
+    assert user.lines("TS.ADD a:s 1 1", "EDGE.ADD a:1 l a:2") == [1, 1]
+    assert all(map(is_denied, user.lines(*reading, "EDGE.ADD a:1 l b", "TS.ADD b 1 1")))
     user = log_in(client, server.client(), "+@timeseries +@graph ~a:* %R~*")
-    assert not any(map(is_denied, run(user, *reading)))
+    assert not any(map(is_denied, user.lines(*reading)))
     assert is_denied(user("EDGE.DELVERTEX", "a:1"))

@@ -10,6 +10,7 @@ from harness.cli import tool
 from harness.cold import NO_ROOM, let_cool
 from harness.feed import Mirror
 from harness.relay import Relay
+from harness.replication import digest
 from harness.resp import Error
 
 FREE = [f"free:{number}" for number in range(5)]
@@ -222,10 +223,6 @@ def test_series_follow_the_model_through_restarts(start_server, shards, flags):
     for name in SOURCES:
         info = server.client(3)("TS.INFO", name)
         assert info["totalSamples"] == len(play.store[name].points) > 0
-
-
-def digest(server):
-    return server.client()("PREFIX.DIGEST", "")
 
 
 def test_the_feed_and_an_export_carry_series_and_their_rules(start_server, tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.paths import CLI
-from harness.sql import SHOP, cards_of, run_sql
+from harness.sql import SHOP, cards_of, compiled, run_sql
 
 DUMPS = Path(__file__).with_name("sql")
 DECLARATIONS = {
@@ -49,12 +49,6 @@ DECLARATIONS = {
         "TABLE.DECLARE found_config PREFIX found_config: PK k COLUMN k str COLUMN v str",
     ],
 }
-
-
-def compiled(text, *flags):
-    code, script, errors = run_sql("compile", "-", *flags, text=text)
-    assert (code, errors) == (0, "")
-    return script
 
 
 def commands_of(script):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.sql import run_sql
+from harness.sql import compiled, run_sql
 
 POSTGRESQL = "CREATE TABLE t (a int UNIQUE, b int UNIQUE);"
 MYSQL = "CREATE TABLE `t` (a int UNIQUE, b int UNIQUE);"
@@ -16,12 +16,6 @@ PARTS = (
     "CREATE TABLE d PARTITION OF c DEFAULT;"
 )
 HEIR = POSTGRESQL + "CREATE TABLE c (LIKE t); ALTER TABLE c INHERIT t;"
-
-
-def compiled(text):
-    code, script, errors = run_sql("compile", "-", text=text)
-    assert (code, errors) == (0, "")
-    return script
 
 
 def clauses(text):

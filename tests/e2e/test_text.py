@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from harness.indexes import once_built
 from harness.resp import Error
 from harness.server import wait_until
 from index_model.text import TextIndex, tokens_of
@@ -30,16 +31,8 @@ def put(client, *texts):
     client.pipeline(("HSET", f"r:{number}", "b", text) for number, text in enumerate(texts))
 
 
-def settled(client, *command):
-    def attempt():
-        reply = client(*command)
-        return None if isinstance(reply, Error) and "INDEXBUILDING" in reply else [reply]
-
-    return wait_until(attempt)[0]
-
-
 def match(client, *words):
-    return settled(client, "IDX.QUERY", "t", "MATCH", *words)
+    return once_built(client, "IDX.QUERY", "t", "MATCH", *words)
 
 
 def found(client, *words):
@@ -47,7 +40,7 @@ def found(client, *words):
 
 
 def figures(client, name="t"):
-    reply = settled(client, "IDX.VERIFY", name)
+    reply = once_built(client, "IDX.VERIFY", name)
     return {label.decode(): int(value) for label, value in zip(reply[::2], reply[1::2])}
 
 
@@ -100,7 +93,8 @@ def test_answers_are_those_of_bm25_over_every_row(client):
         rows = read_rows(client)
         for index in indexes:
             judges = [
-                index.probe(writer.rng, lambda *words: settled(client, *words)) for _ in range(40)
+                index.probe(writer.rng, lambda *words: once_built(client, *words))
+                for _ in range(40)
             ]
             assert sum(judge(rows) for judge in judges) > 1000
             bags = [

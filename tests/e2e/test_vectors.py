@@ -9,6 +9,7 @@ import pytest
 
 from harness.children import pid_of
 from harness.cold import NO_ROOM, let_cool
+from harness.indexes import once_built
 from harness.resp import Error
 from harness.server import wait_until
 from index_model.vectors import blob, nearest, parse
@@ -43,11 +44,7 @@ class Rows:
             del self.vectors[key]
 
     def ask(self, *command):
-        def attempt():
-            reply = self.client(*command)
-            return None if isinstance(reply, Error) and "INDEXBUILDING" in reply else [reply]
-
-        return wait_until(attempt)[0]
+        return once_built(self.client, *command)
 
     def knn(self, query, *clauses):
         return self.ask("IDX.QUERY", "i", "KNN", blob(query), *clauses)

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from faults.forgetful import ForgetfulServer
+from harness.indexes import figures_of
 from harness.paths import CLI
 from harness.resp import Error
 from harness.server import PATIENCE_SECONDS, clean_environment, wait_until
@@ -59,17 +60,11 @@ def numbers(reply):
     return [int(key.split(b":")[-1]) for key in keys]
 
 
-def pairs(reply):
-    assert isinstance(reply, list), reply
-    words = [word.decode() for word in reply]
-    return {k: int(v) if v.isdigit() else v for k, v in zip(words[::2], words[1::2], strict=True)}
-
-
 def verified(run, name="v"):
     def attempt():
         reply = run(f"VIEW.VERIFY {name}")
-        is_waiting = "INDEXBUILDING" in reply or pairs(reply)["rebuilding"]
-        return None if is_waiting else pairs(reply)
+        is_waiting = "INDEXBUILDING" in reply or figures_of(reply)["rebuilding"]
+        return None if is_waiting else figures_of(reply)
 
     return wait_until(attempt)
 
@@ -95,7 +90,7 @@ def test_list_explain_and_verify(run):
     run("HSET r:x m 1", "VIEW.CREATE v QUERY ( diff m eq 1 n range (3 5 ) order by n desc")
     run("VIEW.CREATE a QUERY m EQ 0 ORDER BY m MODE Materialized")
 
-    assert [list(pairs(view).items()) for view in run("VIEW.LIST")] == [
+    assert [list(figures_of(view).items()) for view in run("VIEW.LIST")] == [
         [("name", "v"), ("mode", "virtual"), ("order_by", "n"), ("leaves", 2)],
         [("name", "a"), ("mode", "materialized"), ("order_by", "m"), ("leaves", 1)],
     ]
@@ -105,7 +100,7 @@ def test_list_explain_and_verify(run):
     assert run("VIEW.QUERY v") == [b"0", b"r:9 9 r:7 7 r:3 3 r:1 1".split()]
     assert run("VIEW.QUERY v LIMIT 0") == run("VIEW.QUERY a LIMIT 0") == [b"0", []]
     assert (run("VIEW.REBUILD v"), run("VIEW.DROP v"), run("VIEW.DROP v")) == ("OK", 1, 0)
-    assert [pairs(listed)["name"] for listed in run("IDX.LIST")] == ["n", "m"]
+    assert [figures_of(listed)["name"] for listed in run("IDX.LIST")] == ["n", "m"]
 
 
 def test_a_refusal_names_its_cause_and_changes_nothing(run):
@@ -312,7 +307,7 @@ def test_a_transaction_sees_its_own_writes(run, mode):
     replies = run("MULTI", "HSET r:4 n 4 m 1", *queries, "VIEW.VERIFY v", "DEL r:4", "EXEC")
 
     assert [numbers(reply) for reply in replies[1:4]] == [[4]] * 3
-    assert pairs(replies[4])["members"] == 1
+    assert figures_of(replies[4])["members"] == 1
     assert run("VIEW.QUERY v") == [b"0", []]
 
 
@@ -329,7 +324,7 @@ def test_a_view_waits_for_its_indexes_and_not_for_its_own_build(run, shards):
     def see_it_rebuilding():
         page, report = together("VIEW.REBUILD v")
         assert numbers(page) == [count - 1]
-        return pairs(report)["rebuilding"]
+        return figures_of(report)["rebuilding"]
 
     def see_it_refused():
         replies = together("IDX.DROP m", index("m"))

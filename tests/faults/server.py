@@ -15,6 +15,7 @@ from typing import Any, Iterator
 from faults.disk import Disk, Loss
 from faults.plan import Plan
 from harness.paths import BUILD_DIR
+from harness.resp import Client
 from harness.server import Server, wait_until
 
 LIBRARY = BUILD_DIR / "tests/faults/libfaults.so"
@@ -61,6 +62,12 @@ class FaultyServer(Server):
         self.kill()
         self._disk.cut_power(loss, rng)
         self._boot()
+
+    def cut_and_start(self) -> Client:
+        """Loses all that was not synced, and connects to the next start."""
+        self.cut_power(random.Random(0), Loss.ALL)
+        self.start()
+        return self.client()
 
     def _boot(self) -> None:
         (self.root / "boot_id").write_text(f"{uuid.uuid4()}\n")

@@ -149,6 +149,10 @@ class Client:
     def pipeline(self, commands: Iterable[Command]) -> list[Any]:
         return [self.read() for _ in range(self.send_all(commands))]
 
+    def lines(self, *lines: str) -> list[Any]:
+        """A pipeline of commands whose words have no blanks."""
+        return self.pipeline(line.split() for line in lines)
+
     def pipeline_raw(self, commands: Iterable[Command]) -> list[bytes]:
         return [self.read_raw() for _ in range(self.send_all(commands))]
 

@@ -25,6 +25,13 @@ def run_sql(*words: Any, text: str | bytes = "") -> tuple[int, str, str]:
     return done.returncode, done.stdout.decode(), done.stderr.decode()
 
 
+def compiled(text: str | bytes, *flags: Any) -> str:
+    """The script of a schema that must compile without a complaint."""
+    code, script, errors = run_sql("compile", "-", *flags, text=text)
+    assert (code, errors) == (0, ""), errors
+    return script
+
+
 @dataclass
 class Card:
     columns: dict[int, str] = field(default_factory=dict)  # of the parameters, by number

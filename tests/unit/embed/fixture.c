@@ -1,10 +1,10 @@
 #include "tests/unit/embed/fixture.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "base/file.h"
 
 enum { KEPT_TEXTS = 8, TEXT_BYTES = 4096 };
 
@@ -19,17 +19,9 @@ const char *directory(void)
     return path;
 }
 
-static int remove_entry(const char *name, const struct stat *facts, int type, struct FTW *place)
-{
-    (void)facts;
-    (void)type;
-    (void)place;
-    return remove(name);
-}
-
 void remove_directory(void)
 {
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    kevy_file_remove_tree(path, &(struct kevy_error){ 0 });
 }
 
 static void open_at(const char *place, const char *settings)

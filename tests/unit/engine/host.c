@@ -1,6 +1,5 @@
 #include "tests/unit/engine/host.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -91,21 +90,13 @@ static void stop(struct host *host)
     kevy_buffer_free(&host->stage.bytes);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk)
-{
-    (void)facts;
-    (void)kind;
-    (void)walk;
-    return remove(path);
-}
-
 void host_close(struct host *host)
 {
     stop(host);
     kevy_directory_close(&host->directory);
     kevy_registry_free(host->registry);
     kevy_buffer_free(&host->reply);
-    ck_assert_int_eq(nftw(host->directory.path.text, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
+    ck_assert_int_eq(kevy_file_remove_tree(host->directory.path.text, &(struct kevy_error){ 0 }), KEVY_OK);
 }
 
 void host_restart(struct host *host)
