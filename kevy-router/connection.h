@@ -181,7 +181,7 @@ void connection_cut_off(struct connection *connection, const char *reason);
 /* Sets what it waits for. WAIT_NONE has it read again. */
 void connection_park(struct connection *connection, enum wait wait);
 
-/* Ends a wait from outside dispatch_parked(). */
+/* Ends a wait from outside parked_go_on(). */
 void connection_resume(struct connection *connection);
 
 static inline void connection_touch(struct connection *connection)

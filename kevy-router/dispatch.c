@@ -16,8 +16,6 @@
 #include "kevy-router/push.h"
 #include "kevy-router/rehearsal.h"
 #include "kevy-router/replication/upstream.h"
-#include "kevy-router/replication/wait.h"
-#include "kevy-router/save.h"
 #include "kevy-router/scripts.h"
 #include "kevy-router/transaction.h"
 #include "kevy-router/watch.h"
@@ -346,76 +344,4 @@ void dispatch_buffered(struct connection *connection)
         connection->input_done = 0;
     }
     shrink_scratch(connection->router);
-}
-
-static bool are_shards_settled(struct connection *connection)
-{
-    return (connection->needed_shards & connection->router->lost_shards) != 0 ||
-           links_can_take(connection->router, connection->needed_shards);
-}
-
-static bool is_wait_over(struct connection *connection)
-{
-    struct router *router = connection->router;
-
-    switch (connection->wait) {
-    case WAIT_SHARDS:
-        return are_shards_settled(connection);
-    case WAIT_RETRY:
-        return are_shards_settled(connection) && !blocked_is_paused(connection);
-    case WAIT_PAUSE:
-        return router->pause < connection->stopping_pause;
-    case WAIT_REPLIES:
-        return queue_is_empty(&connection->queue);
-    case WAIT_HOLD:
-        return connection->hold == NULL;
-    case WAIT_EXEC:
-        return transaction_is_answered(connection);
-    case WAIT_TURN:
-        return true;
-    case WAIT_MEMORY:
-        return !memory_is_awaited(router);
-    case WAIT_MESH:
-        return !mesh_is_crowded(router);
-    case WAIT_INDEXES:
-        return !placement_is_hurried(router);
-    case WAIT_READER:
-        return !connection_is_over_limit(connection);
-    case WAIT_REPLICAS:
-        return wait_conclude(connection);
-    default:
-        return save_conclude(connection);
-    }
-}
-
-static void go_on(struct connection *connection)
-{
-    enum wait ended = connection->wait;
-
-    connection->router->has_worked = true;
-    connection_park(connection, WAIT_NONE);
-    if (ended == WAIT_RETRY)
-        blocked_retry(connection);
-    else if (ended == WAIT_EXEC)
-        transaction_conclude(connection);
-    if (connection->wait == WAIT_NONE)
-        dispatch_buffered(connection);
-}
-
-/* One connection's requests can take others off the list, so each in turn is moved to its end. */
-void dispatch_parked(struct router *router)
-{
-    struct connection *connection;
-    size_t count = 0;
-
-    TAILQ_FOREACH(connection, &router->parked, parked_link)
-        count++;
-    for (; count > 0 && !TAILQ_EMPTY(&router->parked); count--) {
-        router_begin_turn(router);
-        connection = TAILQ_FIRST(&router->parked);
-        TAILQ_REMOVE(&router->parked, connection, parked_link);
-        TAILQ_INSERT_TAIL(&router->parked, connection, parked_link);
-        if (is_wait_over(connection))
-            go_on(connection);
-    }
 }

@@ -13,7 +13,4 @@ void dispatch_buffered(struct connection *connection);
 /* Runs one of the router's own commands now. */
 void dispatch_own(struct connection *connection, const struct kevy_registered *command,
                   const struct kevy_bytes *argv, size_t argc);
-
-/* Goes on with the parked connections whose wait is over. */
-void dispatch_parked(struct router *router);
 #endif

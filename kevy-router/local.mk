@@ -45,6 +45,8 @@ kevy_router_kevy_router_SOURCES = \
 	%D%/output_limits.h \
 	%D%/oversight.c \
 	%D%/oversight.h \
+	%D%/parked.c \
+	%D%/parked.h \
 	%D%/placement.c \
 	%D%/placement.h \
 	%D%/proposals.c \

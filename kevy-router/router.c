@@ -7,7 +7,6 @@
 #include "kevy-router/clients/tracking.h"
 #include "kevy-router/connection.h"
 #include "kevy-router/desks.h"
-#include "kevy-router/dispatch.h"
 #include "kevy-router/handshakes.h"
 #include "kevy-router/holds.h"
 #include "kevy-router/link.h"
@@ -16,6 +15,7 @@
 #include "kevy-router/mesh.h"
 #include "kevy-router/monitoring/accounting.h"
 #include "kevy-router/monitoring/endpoint.h"
+#include "kevy-router/parked.h"
 #include "kevy-router/proposals.h"
 #include "kevy-router/push.h"
 #include "kevy-router/replication/role.h"
@@ -101,7 +101,7 @@ static void commit_turn(struct router *router)
 static bool take_turn(struct router *router, int loop_flags)
 {
     router->has_worked = false;
-    dispatch_parked(router);
+    parked_go_on(router);
     /* The blocked clients that were called come before all new input. */
     send_gathered(router);
     if (router->has_worked || router->turn_places > 0)
