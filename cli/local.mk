@@ -1,3 +1,4 @@
+EXTRA_DIST += %D%/README.md
 # All that needs no terminal, so that unit tests can link it.
 noinst_LIBRARIES += %D%/libcli.a
 cli_libcli_a_SOURCES = \

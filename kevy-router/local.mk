@@ -1,3 +1,4 @@
+EXTRA_DIST += %D%/README.md
 bin_PROGRAMS += %D%/kevy-router
 kevy_router_kevy_router_CPPFLAGS = $(AM_CPPFLAGS) $(EVENT_CFLAGS)
 kevy_router_kevy_router_LDADD = libshm/libshm.a $(LIBSECURITY) $(LIBKEVY) $(EVENT_LIBS)

@@ -1,3 +1,4 @@
+EXTRA_DIST += %D%/README.md
 bin_PROGRAMS += %D%/kevy-shardd
 kevy_shardd_kevy_shardd_LDADD = libshm/libshm.a $(LIBSCRIPTS) $(LIBKEVY)
 kevy_shardd_kevy_shardd_SOURCES = \

@@ -1,3 +1,4 @@
+EXTRA_DIST += %D%/README.md
 bin_PROGRAMS += %D%/kevyd
 kevyd_kevyd_CPPFLAGS = $(AM_CPPFLAGS) $(SYSTEMD_CFLAGS)
 kevyd_kevyd_LDADD = libshm/libshm.a $(LIBSECURITY) $(LIBKEVY) $(SYSTEMD_LIBS)

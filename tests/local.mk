@@ -1,6 +1,6 @@
 # Whole folders, so that a new test needs no entry here.
 EXTRA_DIST += %D%/conftest.py %D%/pytest.ini %D%/harness %D%/history %D%/e2e %D%/peers
-EXTRA_DIST += %D%/builds %D%/fixtures %D%/frameworks %D%/soak
+EXTRA_DIST += %D%/README.md %D%/builds %D%/fixtures %D%/frameworks %D%/soak
 
 PYTHON_IN_TREE = abs_top_builddir='$(abs_top_builddir)' PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
 

@@ -1,3 +1,4 @@
+EXTRA_DIST += %D%/README.md
 libkevy_libkevy_a_SOURCES += \
 	%D%/bucket.c \
 	%D%/bucket.h \
