@@ -16,7 +16,6 @@ enum kevy_status doctor_demand(struct cli_connection *connection, const char *co
         return KEVY_OK;
     kevy_error_format(error, "%s failed: %s", command, reply_out->text.data);
     cli_reply_free(reply_out);
-    *reply_out = (struct cli_reply){ 0 };
     return KEVY_INVALID;
 }
 
@@ -56,6 +55,7 @@ static bool conclude(const struct doctor_report *report, const struct cli_option
     bool is_quiet = options->own[QUIET] != NULL;
     size_t failures = report->verdicts[DOCTOR_DRIFT] + report->verdicts[DOCTOR_FAIL] +
                       (options->own[WARN_IS_FAILURE] != NULL ? report->verdicts[DOCTOR_WARN] : 0);
+    struct kevy_error error;
 
     if (is_quiet && failures == 0)
         return true;
@@ -63,8 +63,8 @@ static bool conclude(const struct doctor_report *report, const struct cli_option
         doctor_print_json(report, failures == 0, stdout);
     else
         doctor_print_text(report, is_quiet, stdout);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        cli_complain("cannot write the output: %m");
+    if (cli_flush_output(&error) != KEVY_OK) {
+        cli_complain("%s", error.message);
         return false;
     }
     if (failures > 0)

@@ -50,8 +50,7 @@ static enum kevy_status save(struct follower *follower)
     const struct feed_cursor *cursor = &follower->merge.cursor;
     const char *path = follower->options->own[CURSOR];
 
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return kevy_error_set(error, KEVY_IO, "cannot write the output: %m");
+    KEVY_TRY(cli_flush_output(error));
     if (path == NULL || memcmp(&follower->saved, cursor, sizeof *cursor) == 0)
         return KEVY_OK;
     follower->saved = *cursor;

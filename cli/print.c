@@ -127,3 +127,10 @@ void cli_print_raw(const struct cli_reply *reply, FILE *out)
     for (size_t i = 0; i < reply->count; i++)
         cli_print_raw(&reply->elements[i], out);
 }
+
+enum kevy_status cli_flush_output(struct kevy_error *error)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return kevy_error_set(error, KEVY_IO, "cannot write the output: %m");
+    return KEVY_OK;
+}

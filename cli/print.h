@@ -18,4 +18,7 @@ void cli_print_json(const struct cli_reply *reply, FILE *out);
 /* One string, with no newline: as it stands between the annotated form's quotes, and in JSON. */
 void cli_print_escaped(struct kevy_bytes text, FILE *out);
 void cli_print_json_string(struct kevy_bytes text, FILE *out);
+
+/* Flushes stdout, and fails if anything that was printed has been lost. */
+enum kevy_status cli_flush_output(struct kevy_error *error);
 #endif

@@ -64,9 +64,7 @@ static enum kevy_status show(const struct cli_session *session, const struct cli
 {
     clearerr(stdout);
     session->print(reply, stdout);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return kevy_error_set(error, KEVY_IO, "cannot write the output: %m");
-    return KEVY_OK;
+    return cli_flush_output(error);
 }
 
 static enum kevy_status show_next(struct cli_session *session, struct cli_reply *reply,

@@ -22,9 +22,7 @@ static enum kevy_status check_one_argument_at_most(struct kevy_call *call)
 {
     if (call->argc <= 3)
         return KEVY_OK;
-    return KEVY_REFUSE(
-        call, "ERR unknown subcommand or wrong number of arguments for '%.*s'. Try ACL HELP.",
-        KEVY_SHOWN(call->argv[1]));
+    return refuse_arguments(call, "ACL");
 }
 
 /* ACL WHOAMI */

@@ -91,8 +91,9 @@ int64_t children_start_due(struct server *server)
 {
     int64_t next_ms = INT64_MAX;
 
-    for (struct child *child = server->children; child < server->children + server->child_count;
-         child++) {
+    for (unsigned i = 0; i < server->child_count; i++) {
+        struct child *child = &server->children[i];
+
         if (is_due(server, child))
             start(server, child);
         if (child->restart_at_ms < next_ms)
@@ -191,8 +192,8 @@ void children_ring_all(const struct server *server)
 
 void children_reap(struct server *server)
 {
-    for (struct child *child = server->children; child < server->children + server->child_count;
-         child++) {
+    for (unsigned i = 0; i < server->child_count; i++) {
+        struct child *child = &server->children[i];
         int status;
 
         if (child->pid == 0 || waitpid(child->pid, &status, WNOHANG) != child->pid)
@@ -261,14 +262,15 @@ static void check(struct server *server, struct child *child, int64_t elapsed_ms
     child->still_ms = 0;
 }
 
+/* A turn that was under way at a shard's death may have landed since. */
 void children_check(struct server *server, int64_t elapsed_ms)
 {
-    for (struct child *child = server->children; child < server->children + server->child_count;
-         child++) {
+    for (unsigned i = 0; i < server->child_count; i++) {
+        struct child *child = &server->children[i];
+
         if (child->pid != 0)
             check(server, child, elapsed_ms);
-        else if (child->role ==
-                 ROLE_SHARD) /* A turn under way at its death may have landed since. */
+        else if (child->role == ROLE_SHARD)
             rescue_if_holding(server, child->index, SHM_SYNCED);
     }
 }
@@ -277,8 +279,9 @@ bool children_stop(struct server *server, enum role role)
 {
     bool is_any_running = false;
 
-    for (struct child *child = server->children; child < server->children + server->child_count;
-         child++) {
+    for (unsigned i = 0; i < server->child_count; i++) {
+        struct child *child = &server->children[i];
+
         if (child->role != role)
             continue;
         child->restart_at_ms = INT64_MAX;

@@ -16,8 +16,10 @@ enum kevy_status tool_needs(const struct cli_options *options, size_t count, con
 
 bool tool_conclude(enum kevy_status status, struct kevy_error *error)
 {
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == KEVY_OK)
-        status = kevy_error_set(error, KEVY_IO, "cannot write the output: %m");
+    if (status == KEVY_OK)
+        status = cli_flush_output(error);
+    else
+        fflush(stdout);
     if (status != KEVY_OK)
         cli_complain("%s%s", error->message, status == KEVY_SYNTAX ? "; see kevy-cli --help" : "");
     return status == KEVY_OK;

@@ -138,8 +138,8 @@ static bool run(const struct cli_options *options)
     struct job job = { .options = options };
     enum kevy_status status = work(&job);
 
-    if (fflush(stdout) != 0 || ferror(stdout))
-        status = kevy_error_set(&job.error, KEVY_IO, "cannot write the output: %m");
+    if (cli_flush_output(&job.error) != KEVY_OK)
+        status = KEVY_IO;
     if (status != KEVY_OK)
         sql_print_line(&job.pool, stderr, "kevy-cli sql: %s", job.error.message);
     kevy_file_unmap(job.mapped);

@@ -163,7 +163,7 @@ static enum kevy_status cmd_waitaof(struct kevy_call *call)
     if (vigil.local_count < 0 || vigil.local_count > 1)
         return KEVY_REFUSE(call, "ERR value is out of range, value must between 0 and 1");
     if (!kevy_parse_integer(call->argv[2], &vigil.replica_count) || vigil.replica_count < 0)
-        return KEVY_REFUSE(call, "ERR value is out of range, must be positive");
+        return KEVY_REFUSE(call, KEVY_NOT_POSITIVE);
     if (role_is_replica(call_router(call)))
         return KEVY_REFUSE(call, "ERR WAITAOF cannot be used with replica instances.");
     return begin(call, vigil);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/step.h"
+#include "commands/script.h"
 #include "embed/durable.h"
 #include "embed/keeper.h"
 #include "embed/limit.h"
@@ -110,8 +111,7 @@ bool kevy_turn_admits(struct kevy_turn *turn, unsigned flags, uint64_t shards,
 
     if ((flags & KEVY_CMD_DENYOOM) != 0 && database->settings.maxmemory_bytes > 0 &&
         lacks_memory(database, shards)) {
-        kevy_reply_error(&(struct kevy_reply){ .out = out },
-                         "OOM command not allowed when used memory > 'maxmemory'.");
+        kevy_reply_error(&(struct kevy_reply){ .out = out }, KEVY_MEMORY_REFUSAL);
         return false;
     }
     if ((flags & KEVY_CMD_WRITE) != 0 && database->failing_logs != 0)

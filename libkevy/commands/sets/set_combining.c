@@ -88,11 +88,9 @@ static enum kevy_status cmd_sintercard(struct kevy_call *call)
     struct kevy_set_formula formula = { .operation = KEVY_SET_INTERSECTION,
                                         .keys = call->argv + 2 };
     struct kevy_set_result result = { 0 };
-    int64_t key_count;
 
-    if (!kevy_parse_integer(call->argv[1], &key_count) || key_count < 1)
-        return KEVY_REFUSE(call, "ERR numkeys should be greater than 0");
-    formula.key_count = (size_t)key_count;
+    KEVY_TRY(kevy_count_of(call, call->argv[1], 1, "ERR numkeys should be greater than 0",
+                           &formula.key_count));
     if (formula.key_count > call->argc - 2)
         return KEVY_REFUSE(call, "ERR Number of keys can't be greater than number of args");
     KEVY_TRY(parse_limit(call, 2 + formula.key_count, &formula.count_up_to));

@@ -76,7 +76,7 @@ static enum kevy_status cmd_spop(struct kevy_call *call)
     if (call->argc > 3)
         return KEVY_SYNTAX;
     if (call->argc == 3 && (!kevy_parse_integer(call->argv[2], &count) || count < 0))
-        return KEVY_REFUSE(call, "ERR value is out of range, must be positive");
+        return KEVY_REFUSE(call, KEVY_NOT_POSITIVE);
     KEVY_TRY(kevy_open_first_as(call, KEVY_TYPE_SET, &key));
     if (call->argc == 3)
         kevy_reply_set(call->reply, kevy_min((uint64_t)count, kevy_set_count(&key)));
