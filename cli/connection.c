@@ -73,14 +73,9 @@ static void limit_reads(int fd, int seconds)
 static enum kevy_status start_tls(struct cli_socket *socket, const struct cli_target *target,
                                   struct kevy_error *error)
 {
-    struct ssl_ctx_st *context;
+    const char *name = target->server_name != NULL ? target->server_name : target->host;
 
-    KEVY_TRY(tls_context_new(target->tls, TLS_CLIENT, &context, error));
-    socket->tls = tls_session_new(context, socket->fd,
-                                  target->server_name != NULL ? target->server_name : target->host);
-    tls_context_free(context);
-    if (socket->tls == NULL)
-        return kevy_error_no_memory(error);
+    KEVY_TRY(tls_client_new(target->tls, socket->fd, name, &socket->tls, error));
     limit_reads(socket->fd, HANDSHAKE_SECONDS);
     enum tls_step step = tls_handshake(socket->tls);
 
@@ -211,12 +206,9 @@ enum kevy_status cli_connection_send(struct cli_connection *connection,
                                      struct kevy_error *error)
 {
     struct kevy_buffer request = { 0 };
-    struct kevy_reply writer = { .out = &request }; /* a request is written like a reply */
     enum kevy_status status;
 
-    kevy_reply_array(&writer, argc);
-    for (size_t i = 0; i < argc; i++)
-        kevy_reply_bulk(&writer, argv[i]);
+    kevy_put_request(&request, argv, argc);
     if (request.failed)
         status = kevy_error_no_memory(error);
     else

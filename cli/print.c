@@ -1,7 +1,7 @@
 /* The annotated and the raw form. */
 #include "cli/print.h"
 
-#include "config/utf8.h"
+#include "base/utf8.h"
 
 enum { INDENT = 3 };
 
@@ -126,4 +126,11 @@ void cli_print_raw(const struct cli_reply *reply, FILE *out)
         print_line(reply->type == CLI_ERROR ? "(error) " : "", reply->text, out);
     for (size_t i = 0; i < reply->count; i++)
         cli_print_raw(&reply->elements[i], out);
+}
+
+enum kevy_status cli_flush_output(struct kevy_error *error)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return kevy_error_set(error, KEVY_IO, "cannot write the output: %m");
+    return KEVY_OK;
 }

@@ -1,5 +1,6 @@
 /* ACL: its table, and the subcommands that change no user. */
 #include "base/clock.h"
+#include "base/limits.h"
 #include "commands/access/rules_text.h"
 #include "commands/arguments.h"
 #include "commands/describe.h"
@@ -10,7 +11,7 @@
 #include "kevy-router/commands.h"
 #include "kevy-router/user_changes.h"
 
-enum { DEFAULT_LOG_COUNT = 10, DEFAULT_PASSWORD_BITS = 256, MOST_PASSWORD_BITS = 4096 };
+enum { DEFAULT_LOG_COUNT = 10, DEFAULT_PASSWORD_BITS = 256 };
 
 static const struct users *users_of(const struct kevy_call *call)
 {
@@ -21,17 +22,7 @@ static enum kevy_status check_one_argument_at_most(struct kevy_call *call)
 {
     if (call->argc <= 3)
         return KEVY_OK;
-    return KEVY_REFUSE(
-        call, "ERR unknown subcommand or wrong number of arguments for '%.*s'. Try ACL HELP.",
-        KEVY_SHOWN(call->argv[1]));
-}
-
-/* Replies with the text as a bulk, and frees it. */
-static void reply_and_free(struct kevy_reply *reply, struct kevy_buffer *text)
-{
-    kevy_reply_bulk(reply, kevy_buffer_bytes(text));
-    reply->out->failed |= text->failed;
-    kevy_buffer_free(text);
+    return refuse_arguments(call, "ACL");
 }
 
 /* ACL WHOAMI */
@@ -57,7 +48,7 @@ static enum kevy_status cmd_list(struct kevy_call *call)
     kevy_reply_array(call->reply, users_count(users_of(call)));
     for (size_t i = 0; i < users_count(users_of(call)); i++) {
         user_put_text(users_at(users_of(call), i), &line);
-        reply_and_free(call->reply, &line);
+        kevy_reply_bulk_and_free(call->reply, &line);
     }
     return KEVY_OK;
 }
@@ -70,7 +61,7 @@ static void reply_subjects(struct kevy_reply *reply, const struct kevy_selector 
     for (size_t subject = 0; subject < KEVY_SUBJECTS; subject++) {
         kevy_reply_text(reply, names[subject]);
         kevy_selector_put_subject(selector, subject, &text);
-        reply_and_free(reply, &text);
+        kevy_reply_bulk_and_free(reply, &text);
     }
 }
 
@@ -173,16 +164,16 @@ static enum kevy_status cmd_dryrun(struct kevy_call *call)
 static enum kevy_status cmd_genpass(struct kevy_call *call)
 {
     int64_t bits = DEFAULT_PASSWORD_BITS;
-    char digits[MOST_PASSWORD_BITS / 4];
+    char digits[KEVY_MAX_PASSWORD_BITS / 4];
 
     KEVY_TRY(check_one_argument_at_most(call));
     if (call->argc == 3)
         KEVY_TRY(kevy_integer_of(call->argv[2], &bits));
-    if (bits <= 0 || bits > MOST_PASSWORD_BITS)
+    if (bits <= 0 || bits > KEVY_MAX_PASSWORD_BITS)
         return KEVY_REFUSE(call,
                            "ERR ACL GENPASS argument must be the number of bits for the output "
                            "password, a positive number up to %d",
-                           MOST_PASSWORD_BITS);
+                           KEVY_MAX_PASSWORD_BITS);
     size_t count = (size_t)(bits + 3) / 4;
 
     if (!password_generate(digits, count))

@@ -1,3 +1,4 @@
+EXTRA_DIST += %D%/README.md
 bin_PROGRAMS += %D%/kevy-router
 kevy_router_kevy_router_CPPFLAGS = $(AM_CPPFLAGS) $(EVENT_CFLAGS)
 kevy_router_kevy_router_LDADD = libshm/libshm.a $(LIBSECURITY) $(LIBKEVY) $(EVENT_LIBS)
@@ -45,6 +46,8 @@ kevy_router_kevy_router_SOURCES = \
 	%D%/output_limits.h \
 	%D%/oversight.c \
 	%D%/oversight.h \
+	%D%/parked.c \
+	%D%/parked.h \
 	%D%/placement.c \
 	%D%/placement.h \
 	%D%/proposals.c \
@@ -74,10 +77,14 @@ kevy_router_kevy_router_SOURCES = \
 	%D%/subscriptions.h \
 	%D%/transaction.c \
 	%D%/transaction.h \
+	%D%/transaction_own.c \
+	%D%/transaction_own.h \
 	%D%/user_changes.c \
 	%D%/user_changes.h \
 	%D%/watch.c \
-	%D%/watch.h
+	%D%/watch.h \
+	%D%/watched_keys.c \
+	%D%/watched_keys.h
 
 include %D%/clients/local.mk
 include %D%/monitoring/local.mk

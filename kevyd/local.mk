@@ -1,11 +1,10 @@
+EXTRA_DIST += %D%/README.md
 bin_PROGRAMS += %D%/kevyd
 kevyd_kevyd_CPPFLAGS = $(AM_CPPFLAGS) $(SYSTEMD_CFLAGS)
 kevyd_kevyd_LDADD = libshm/libshm.a $(LIBSECURITY) $(LIBKEVY) $(SYSTEMD_LIBS)
 kevyd_kevyd_SOURCES = \
 	%D%/children.c \
 	%D%/children.h \
-	%D%/cores.c \
-	%D%/cores.h \
 	%D%/damage.c \
 	%D%/damage.h \
 	%D%/main.c \

@@ -3,12 +3,11 @@
 #include <yajl/yajl_gen.h>
 #include <yajl/yajl_parse.h>
 
+#include "base/blanks.h"
 #include "base/codec.h"
 #include "base/limits.h"
 #include "cli/migrate/rows.h"
 #include "cli/migrate/tool.h"
-
-enum { MOST_DEPTH = 100 };
 
 struct job {
     struct rows rows;
@@ -17,7 +16,8 @@ struct job {
     /* Of the line at hand. */
     struct kevy_buffer blobs; /* names and values in turn */
     struct kevy_buffer name;
-    size_t name_starts[MOST_DEPTH + 1]; /* for each open object: where its members' own parts go */
+    size_t name_starts[KEVY_MAX_IMPORTED_DEPTH +
+                       1]; /* for each open object: where its members' own parts go */
     size_t object_depth;
     size_t array_depth; /* counts all that is open from the outermost array on */
     bool is_object_empty;
@@ -96,7 +96,8 @@ static int on_member(void *context, const unsigned char *text, size_t len)
 
 static int has_room_to_nest(struct job *job)
 {
-    return job->object_depth + job->array_depth < MOST_DEPTH || fail(job, "it nests too deeply");
+    return job->object_depth + job->array_depth < KEVY_MAX_IMPORTED_DEPTH ||
+           fail(job, "it nests too deeply");
 }
 
 static int on_object(void *context)
@@ -200,7 +201,7 @@ static void add_row(struct job *job)
 static void refuse_syntax(struct job *job, yajl_handle parser)
 {
     unsigned char *message = yajl_get_error(parser, false, NULL, 0);
-    struct kevy_bytes reason = trimmed(kevy_bytes_of(message != NULL ? (char *)message : ""));
+    struct kevy_bytes reason = kevy_trimmed(kevy_bytes_of(message != NULL ? (char *)message : ""));
 
     rows_refuse(&job->rows, "%.*s; each line must hold one JSON object", (int)reason.len,
                 reason.data);
@@ -280,7 +281,7 @@ static enum kevy_status read_lines(struct job *job, struct loader *loader,
         return kevy_error_no_memory(loader->input->error);
     for (;;) {
         KEVY_TRY(find_line(&job->rows, &line));
-        if (!rows_is_loaded(&job->rows) && trimmed(line).len > 0)
+        if (!rows_is_loaded(&job->rows) && kevy_trimmed(line).len > 0)
             KEVY_TRY(take_line(job, line));
         KEVY_TRY(rows_pass(&job->rows, line.len, 1));
     }

@@ -16,8 +16,10 @@ enum kevy_status tool_needs(const struct cli_options *options, size_t count, con
 
 bool tool_conclude(enum kevy_status status, struct kevy_error *error)
 {
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == KEVY_OK)
-        status = kevy_error_set(error, KEVY_IO, "cannot write the output: %m");
+    if (status == KEVY_OK)
+        status = cli_flush_output(error);
+    else
+        fflush(stdout);
     if (status != KEVY_OK)
         cli_complain("%s%s", error->message, status == KEVY_SYNTAX ? "; see kevy-cli --help" : "");
     return status == KEVY_OK;
@@ -49,4 +51,9 @@ bool tool_is_lasting_file(const char *path, int fd)
     if (strcmp(path, "-") == 0 || starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/"))
         return false;
     return fstat(fd, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
+enum kevy_status tool_do_without_marker(bool resumes, struct kevy_error *error)
+{
+    return resumes ? kevy_error_set(error, KEVY_SYNTAX, "--resume needs a regular file") : KEVY_OK;
 }

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/codec.h"
-#include "config/utf8.h"
+#include "base/utf8.h"
 #include "json/quoting.h"
 
 #define ONLY_ONE ", since a path must lead to one value"
@@ -21,15 +21,12 @@ struct parser {
 
 static char peek(const struct parser *parser)
 {
-    return (char)(kevy_reader_has_more(&parser->text) ? *parser->text.at : 0);
+    return kevy_reader_peek(&parser->text);
 }
 
 static bool accept(struct parser *parser, char wanted)
 {
-    bool is_next = peek(parser) == wanted;
-
-    parser->text.at += is_next;
-    return is_next;
+    return kevy_reader_accept(&parser->text, wanted);
 }
 
 static void skip_blanks(struct parser *parser)
@@ -143,8 +140,9 @@ static const char *parse(struct kevy_bytes text, struct kevy_json_path *path_out
     path_out->text = text;
     path_out->is_legacy = !kevy_json_starts_at_root(text);
     path_out->step_count = 0;
-    if (text.len == 0 || text.len > KEVY_JSON_PATH_BYTES_MAX)
-        return text.len == 0 ? "it is empty" : "it is longer than 4096 bytes";
+    if (text.len == 0 || text.len > KEVY_MAX_PATH_BYTES)
+        return text.len == 0 ? "it is empty"
+                             : "it is longer than " KEVY_DIGITS_OF(KEVY_MAX_PATH_BYTES) " bytes";
     if (kevy_bytes_equal(text, KEVY_BYTES(".")))
         return NULL;
     if (!kevy_is_utf8(text))

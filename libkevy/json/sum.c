@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/codec.h"
+#include "base/number.h"
 
 /* Any greater exponent is as good as this one, which cannot overflow. */
 #define HUGE_EXPONENT ((int64_t)1 << 40)
@@ -40,11 +41,7 @@ static bool accept(struct kevy_reader *text, const char *marks)
 
 static struct kevy_bytes take_digits(struct kevy_reader *text)
 {
-    size_t len = 0;
-
-    while (text->at + len < text->end && isdigit((uint8_t)text->at[len]))
-        len++;
-    return kevy_read_bytes(text, len);
+    return kevy_read_bytes(text, kevy_leading_digits(kevy_reader_rest(text)).len);
 }
 
 static int64_t take_exponent(struct kevy_reader *text)
@@ -131,13 +128,13 @@ bool kevy_json_add(struct kevy_bytes left, struct kevy_bytes right, struct kevy_
     struct decimal terms[] = { decimal_of(left), decimal_of(right) };
     struct places places = { kevy_json_is_integer(left) && kevy_json_is_integer(right) ? 0 : -1,
                              1 };
-    char digits[KEVY_SUM_WHOLE_DIGITS + KEVY_SUM_DECIMALS] = { 0 };
+    char digits[KEVY_MAX_SUM_DIGITS + KEVY_MAX_SUM_DECIMALS] = { 0 };
 
     widen(&places, &terms[0]);
     widen(&places, &terms[1]);
-    if (places.low < -KEVY_SUM_DECIMALS || places.high > KEVY_SUM_WHOLE_DIGITS)
+    if (places.low < -KEVY_MAX_SUM_DECIMALS || places.high > KEVY_MAX_SUM_DIGITS)
         return false;
-    places.high += places.high < KEVY_SUM_WHOLE_DIGITS;
+    places.high += places.high < KEVY_MAX_SUM_DIGITS;
     int order = compare_sizes(&terms[0], &terms[1], places);
     const struct decimal *larger = &terms[order < 0];
     const struct decimal *smaller = &terms[order >= 0];

@@ -1,7 +1,5 @@
 #include "protocol/reply.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdio.h>
 
 #include "base/double.h"
@@ -80,6 +78,14 @@ enum kevy_status kevy_reply_bulk(struct kevy_reply *reply, struct kevy_bytes byt
     return KEVY_OK;
 }
 
+enum kevy_status kevy_reply_bulk_and_free(struct kevy_reply *reply, struct kevy_buffer *buffer)
+{
+    kevy_reply_bulk(reply, kevy_buffer_bytes(buffer));
+    reply->out->failed |= buffer->failed;
+    kevy_buffer_free(buffer);
+    return KEVY_OK;
+}
+
 enum kevy_status kevy_reply_double_text(struct kevy_reply *reply, struct kevy_bytes text)
 {
     if (!reply->resp3)
@@ -99,14 +105,11 @@ enum kevy_status kevy_reply_double(struct kevy_reply *reply, double number)
 
 enum kevy_status kevy_reply_fixed(struct kevy_reply *reply, double number, int decimals)
 {
-    char text[DBL_MAX_10_EXP + 32];
-    size_t len = (size_t)snprintf(text, sizeof text, "%.*f", decimals, number);
+    struct kevy_fixed fixed = kevy_fixed_of(number, decimals);
+    const char *text = fixed.text;
+    bool is_negative_zero = text[0] == '-' && text[1 + strspn(text + 1, "0.")] == '\0';
 
-    if (isfinite(number))
-        text[len - (size_t)decimals - 1] = '.'; /* whatever the locale's is */
-    size_t sign_of_zero = text[0] == '-' && strspn(text + 1, "0.") == len - 1;
-
-    return kevy_reply_bulk(reply, (struct kevy_bytes){ text + sign_of_zero, len - sign_of_zero });
+    return kevy_reply_text(reply, text + is_negative_zero);
 }
 
 enum kevy_status kevy_reply_text(struct kevy_reply *reply, const char *text)
@@ -176,6 +179,17 @@ enum kevy_status kevy_reply_array_at(struct kevy_reply *reply, size_t mark, size
         memcpy(start, header, header_len);
     }
     return KEVY_OK;
+}
+
+size_t kevy_put_request(struct kevy_buffer *out, const struct kevy_bytes *argv, size_t argc)
+{
+    struct kevy_reply request = { .out = out };
+    size_t start = out->len;
+
+    kevy_reply_array(&request, argc);
+    for (size_t i = 0; i < argc; i++)
+        kevy_reply_bulk(&request, argv[i]);
+    return out->len - start;
 }
 
 enum kevy_status kevy_reply_error(struct kevy_reply *reply, const char *format, ...)

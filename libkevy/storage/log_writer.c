@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/step.h"
 #include "storage/frame_reader.h"
+#include "storage/witness.h"
 
 #define FILE_BYTES (64 * KEVY_MIB)
 #define PLENTY_OF_SPACE (4 * KEVY_GIB)
@@ -82,6 +83,13 @@ void kevy_log_prepare_spare(struct kevy_log_writer *writer)
     close(fd);
 }
 
+void kevy_log_claim_room(struct kevy_log_writer *writer, size_t bytes)
+{
+    if (writer->fd >= 0)
+        fallocate(writer->fd, FALLOC_FL_KEEP_SIZE,
+                  (off_t)kevy_series_byte_in_file(writer->file_start, writer->end), (off_t)bytes);
+}
+
 /* A writer gets a spare only after its first write, so the rename replaces no file of a crash. */
 static enum kevy_status start_file(struct kevy_log_writer *writer, struct kevy_error *error)
 {
@@ -98,7 +106,7 @@ static enum kevy_status start_file(struct kevy_log_writer *writer, struct kevy_e
 enum kevy_status kevy_log_write(struct kevy_log_writer *writer, struct kevy_bytes frames,
                                 struct kevy_error *error)
 {
-    struct kevy_bytes header = { (const char *)&kevy_series_header, sizeof kevy_series_header };
+    struct kevy_bytes header = KEVY_BYTES_OF_STRUCT(kevy_series_header);
 
     if (writer->fd < 0) {
         KEVY_TRY(start_file(writer, error));
@@ -187,5 +195,7 @@ enum kevy_status kevy_log_sync(const struct kevy_home *home, uint64_t from, uint
         status = kevy_file_sync(home->path.text, error);
     if (status == KEVY_OK && rewrite)
         status = check_frames(home, from, to, error);
+    if (status == KEVY_OK && has_new_file)
+        kevy_witness_advance(home, to);
     return status;
 }

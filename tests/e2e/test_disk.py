@@ -8,11 +8,10 @@ import time
 
 import pytest
 
-from faults.disk import Loss
 from faults.plan import Blow
 from faults.server import SHARDS, gather, key_on, spread
 from faults.workload import Workload
-from harness.children import resident_bytes
+from harness.children import frozen, resident_bytes
 from harness.resp import Error
 from harness.server import PATIENCE_SECONDS, wait_until
 
@@ -33,12 +32,6 @@ def mend(server):
     client = server.client()
     server.wait_for_shards("log_status", "ok")
     wait_until(lambda: client(*spread("mended", "after")) == "OK")
-
-
-def cut_and_start(server):
-    server.cut_power(random.Random(0), Loss.ALL)
-    server.start()
-    return server.client()
 
 
 def append_until_refused(client):
@@ -68,6 +61,28 @@ def test_a_filling_disk_leaves_no_write_in_doubt_and_recovers(start_faulty, mode
     assert server.client()("STRLEN", key_on(0)) == length
 
 
+SLOW_WRITE = """
+local start = os.clock()
+while os.clock() - start < 0.2 do end
+return redis.call('SET', KEYS[1], ARGV[1])
+"""
+
+
+def test_nothing_else_can_take_the_reserve_from_the_writes_under_way(start_faulty):
+    server = start_faulty()
+    first, second = server.client(), server.client()
+    server.plan.fill_disk()
+    with frozen(int(server.shard(0)["pid"])):
+        first.send("SET", key_on(0), "x" * 600 * KIB)  # which ends a batch
+        wait_until(lambda: "cmdstat_set" in server.info("commandstats"))
+        second.send("EVAL", SLOW_WRITE, 1, key_on(0), "y" * 100 * KIB)
+        wait_until(lambda: "cmdstat_eval" in server.info("commandstats"))
+    assert first.read() == "OK"
+    server.plan.room_bytes = 0
+    assert second.read() == "OK"
+    assert_refuses_writes_and_serves_reads(server, "No space left on device")
+
+
 def test_a_server_starts_on_a_full_disk_and_serves_reads(start_faulty):
     server = start_faulty()
     server.plan.fill_disk(room_bytes=20 * KIB)
@@ -94,7 +109,7 @@ def test_a_write_that_does_not_fit_waits_for_room_through_a_shards_death(start_f
 
     mend(server)
     assert client.read() == "OK"
-    assert cut_and_start(server)(*gather()) == [b"x" * KIB] * SHARDS
+    assert server.cut_and_start()(*gather()) == [b"x" * KIB] * SHARDS
 
 
 def test_a_stop_that_cannot_write_everything_says_so_and_tears_nothing(start_faulty):
@@ -129,7 +144,7 @@ def test_a_checkpoint_that_fails_keeps_the_old_one_and_is_tried_again(start_faul
     server.plan.mend_disk()
     server.wait_for_shards("checkpoint_status", "ok")
     wait_until(lambda: client("SAVE") == "OK")
-    cut_and_start(server)
+    server.cut_and_start()
     workload.check()
 
 
@@ -167,7 +182,7 @@ def test_a_failed_sync_is_never_taken_for_success(start_faulty, files, meanwhile
         server.start()
     mend(server)
     assert meanwhile == "all die" or client.read() == "OK"
-    client = cut_and_start(server)
+    client = server.cut_and_start()
     assert client(*gather("after")) == [b"mended"] * SHARDS
     assert client(*gather()) == [b"x" * 8 * KIB] * SHARDS
 

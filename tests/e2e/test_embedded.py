@@ -14,7 +14,7 @@ from faults.plan import Blow
 from faults.server import key_on
 from harness.cli import tool
 from harness.embedded import APPLICATION, Application
-from harness.manual import PAGES, blocks_of
+from harness.manual import blocks_marked
 from harness.paths import CLI, SOURCE_DIR
 from harness.resp import Client, Error, encode
 from harness.server import Server, clean_environment, wait_until
@@ -63,7 +63,7 @@ def test_the_man_page_names_every_function():
 
 def test_the_manual_shows_only_code_of_the_examples():
     sources = "".join(example.read_text() for example in EXAMPLES)
-    blocks = [text for page in PAGES for mark, text in blocks_of(page.read_text()) if mark == "c"]
+    blocks = blocks_marked("c")
     assert len(blocks) >= 3
     assert [block for block in blocks if block not in sources] == []
 
@@ -80,6 +80,23 @@ def test_the_programs_locale_changes_no_result(tmp_path, monkeypatch):
         assert isinstance(turkish("INCRBYFLOAT", "n", "0,5"), Error)
         assert turkish("ZRANGE", "z", 0, 1, "BYSCORE", "LIMIT", 0, 1, "withscores") == []
         assert turkish("BLPOP", "list", "0.001") is None
+
+
+def test_a_decimal_point_of_two_bytes_changes_no_result(tmp_path, monkeypatch):
+    def replies_with_decimals():
+        with Application() as application:
+            assert application(*DECLARATIONS[1].split()) == "OK"
+            write_rows(application, range(10))
+            refusal = application("GEOADD", "places", "200.5", "0", "nowhere")
+            hits = application("IDX.QUERY", "words", "MATCH", "w7")
+            assert "row:7" in str(hits)
+            return hits, str(refusal), application("INCRBYFLOAT", "n", "0.5")
+
+    expected = replies_with_decimals()
+    output_of("localedef", "-i", "ps_AF", "-f", "UTF-8", tmp_path / "ps_AF")
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    monkeypatch.setenv("LC_ALL", "ps_AF")
+    assert replies_with_decimals() == expected
 
 
 DECLARATIONS = [

@@ -7,13 +7,15 @@ import os
 import random
 import signal
 import uuid
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 from faults.disk import Disk, Loss
 from faults.plan import Plan
 from harness.paths import BUILD_DIR
+from harness.resp import Client
 from harness.server import Server, wait_until
 
 LIBRARY = BUILD_DIR / "tests/faults/libfaults.so"
@@ -43,9 +45,15 @@ class FaultyServer(Server):
         super().start()
         wait_until(lambda: "state=starting" not in str(self.info("shards")))
 
-    def kill(self) -> None:
+    @contextmanager
+    def standing_still(self) -> Iterator[None]:
+        """Meanwhile no file changes, and no trap strikes."""
         with self._journal.open() as journal:
             fcntl.flock(journal, fcntl.LOCK_EX)
+            yield
+
+    def kill(self) -> None:
+        with self.standing_still():
             super().kill()
 
     def cut_power(self, rng: random.Random, loss: Loss | None = None) -> None:
@@ -54,6 +62,12 @@ class FaultyServer(Server):
         self.kill()
         self._disk.cut_power(loss, rng)
         self._boot()
+
+    def cut_and_start(self) -> Client:
+        """Loses all that was not synced, and connects to the next start."""
+        self.cut_power(random.Random(0), Loss.ALL)
+        self.start()
+        return self.client()
 
     def _boot(self) -> None:
         (self.root / "boot_id").write_text(f"{uuid.uuid4()}\n")

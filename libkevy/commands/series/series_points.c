@@ -30,10 +30,10 @@ struct change {
 /* `ms` is that of a new point, or negative for a deletion. */
 KEVY_RARE static enum kevy_status check_reach(const struct change *change, int64_t ms)
 {
-    struct kevy_rule rule;
+    struct kevy_series_rule rule;
 
     for (size_t i = 0; i < kevy_series_rule_count(&change->key); i++) {
-        KEVY_TRY(kevy_series_rule(&change->key, i, &rule));
+        KEVY_TRY(kevy_series_rule_at(&change->key, i, &rule));
         unsigned shard = kevy_shard_of_key(rule.target, change->call->shard_count);
 
         if ((change->order.reachable_shards >> shard & 1) == 0 &&
@@ -145,12 +145,12 @@ static enum kevy_status check_buckets(const struct change *change, struct kevy_p
 {
     const struct kevy_key *key = &change->key;
     enum kevy_status status = kevy_series_extent(key, period, &period);
-    struct kevy_rule rule;
+    struct kevy_series_rule rule;
 
     if (status != KEVY_OK)
         return status == KEVY_NOT_FOUND ? KEVY_OK : status;
     for (size_t i = 0; i < kevy_series_rule_count(key); i++) {
-        KEVY_TRY(kevy_series_rule(key, i, &rule));
+        KEVY_TRY(kevy_series_rule_at(key, i, &rule));
         if (kevy_grid_stamp(kevy_grid_bucket(rule.terms.grid, period.from_ms), 0) <
             kevy_series_horizon_ms(key))
             return KEVY_SERIES_REFUSAL(change->words.error,
