@@ -1,6 +1,7 @@
 #include "commands/errand.h"
 
 #include "commands/call.h"
+#include "commands/foresight.h"
 #include "commands/tickets.h"
 #include "keyspace/db.h"
 
@@ -34,8 +35,14 @@ static enum kevy_status request_of(const struct kevy_call *call, const struct ke
 static enum kevy_status ask_for(struct kevy_call *call, const struct kevy_errand *errand,
                                 struct kevy_buffer *room, size_t *ticket_out)
 {
+    struct kevy_question *foreseen = room == NULL ? kevy_foreseen(call, errand) : NULL;
     struct kevy_request request;
 
+    if (foreseen != NULL) {
+        *ticket_out = foreseen->ticket;
+        foreseen->ticket = NO_TICKET;
+        return KEVY_OK;
+    }
     KEVY_TRY(request_of(call, errand, &request));
     KEVY_TRY(kevy_tickets_add(call->errands, 1, ticket_out));
     ticket_at(call->errands, *ticket_out)->room = room;

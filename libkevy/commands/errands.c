@@ -2,6 +2,7 @@
 
 #include "commands/call.h"
 #include "commands/enforcement.h"
+#include "commands/foresight.h"
 #include "commands/script.h"
 #include "commands/tickets.h"
 #include "commands/witness.h"
@@ -295,11 +296,23 @@ static enum kevy_status start_one(struct kevy_call *call, const struct kevy_requ
 {
     size_t ticket;
 
+    kevy_foresight_begin_request(call->errands->foresight, request);
     KEVY_TRY(kevy_tickets_add(call->errands, 1, &ticket));
     add_to_tail(call->errands, ticket);
     if (kevy_needs_enforcing(kevy_catalog_of(call->db), call, request))
         return run_enforced(call, request, ticket);
     return kevy_errands_start(call, request, ticket);
+}
+
+static enum kevy_status start_all(struct kevy_call *call, struct kevy_bytes requests)
+{
+    struct kevy_foresight foresight = { 0 };
+
+    call->errands->foresight = &foresight;
+    enum kevy_status status = kevy_errands_each(call, kevy_request_decode, requests, start_one);
+
+    call->errands->foresight = NULL;
+    return status;
 }
 
 enum kevy_status kevy_errands_serve(struct kevy_call *call, struct kevy_bytes requests)
@@ -314,7 +327,7 @@ enum kevy_status kevy_errands_lead(struct kevy_call *call, struct kevy_bytes req
     struct kevy_buffer *out = call->reply->out;
 
     KEVY_TRY(kevy_tickets_add(errands, 1, &errands->running));
-    KEVY_TRY(kevy_errands_each(call, kevy_request_decode, requests, start_one));
+    KEVY_TRY(start_all(call, requests));
     errands->peers->is_ending = true;
     KEVY_TRY(kevy_errands_exchange(call));
     for (size_t next = ticket_at(errands, errands->running)->first_of_tail; next != NO_TICKET;

@@ -27,6 +27,7 @@ struct kevy_errands {
     uint64_t position;                    /* of the running request */
     struct kevy_peers *peers;             /* NULL unless this shard leads a hold */
 
+    struct kevy_foresight *foresight; /* NULL unless it is starting the requests of that */
     struct kevy_buffer tickets;
     struct kevy_arena answers;
     struct kevy_split split;
@@ -55,7 +56,8 @@ enum kevy_status kevy_errands_run(struct kevy_call *call, const struct kevy_requ
 typedef enum kevy_status kevy_request_runner(struct kevy_call *call,
                                              const struct kevy_request *request);
 
-/* Goes through a list of requests. */
+/* Goes through a list of requests. Each lies in an array with some of those that follow it, which
+ * ends with one that has no command. */
 enum kevy_status kevy_errands_each(struct kevy_call *call, kevy_request_decoder *decoder,
                                    struct kevy_bytes requests, kevy_request_runner *run);
 

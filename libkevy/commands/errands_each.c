@@ -7,7 +7,7 @@
 enum { GROUP_ARGUMENTS = 12 * KEVY_PREFETCH_MAX };
 
 struct group {
-    struct kevy_request requests[KEVY_PREFETCH_MAX];
+    struct kevy_request requests[KEVY_PREFETCH_MAX + 1];
     size_t count;
     struct kevy_bytes arguments[GROUP_ARGUMENTS];
 };
@@ -47,14 +47,14 @@ static enum kevy_status run_large(struct kevy_call *call, kevy_request_decoder *
                                   struct kevy_reader *list, kevy_request_runner *run)
 {
     struct kevy_buffer arguments = { 0 };
-    struct kevy_request request = { 0 };
+    struct kevy_request requests[2] = { 0 };
     enum kevy_status status =
-        kevy_request_take(call->registry, decoder, list, &arguments, &request);
+        kevy_request_take(call->registry, decoder, list, &arguments, requests);
 
     if (status == KEVY_CORRUPT)
         status = kevy_db_fail(call->db, "a list of requests is malformed");
     if (status == KEVY_OK)
-        status = run(call, &request);
+        status = run(call, requests);
     kevy_buffer_free(&arguments);
     return status;
 }
@@ -66,6 +66,7 @@ enum kevy_status kevy_errands_each(struct kevy_call *call, kevy_request_decoder 
 
     for (struct kevy_reader list = kevy_reader_of(requests); kevy_reader_has_more(&list);) {
         fill(&group, call->registry, decoder, &list);
+        group.requests[group.count].command = NULL;
         prefetch(call, &group);
         for (size_t i = 0; i < group.count; i++)
             KEVY_TRY(run(call, &group.requests[i]));

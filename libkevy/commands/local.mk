@@ -33,6 +33,8 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/first_pop.h \
 	%D%/floats.c \
 	%D%/floats.h \
+	%D%/foresight.c \
+	%D%/foresight.h \
 	%D%/greeting.c \
 	%D%/greeting.h \
 	%D%/groups.c \

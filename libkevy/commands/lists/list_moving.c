@@ -3,6 +3,7 @@
 #include "commands/blocking.h"
 #include "commands/errand.h"
 #include "commands/first_pop.h"
+#include "commands/foresight.h"
 #include "commands/groups.h"
 
 enum { TAKEN_FROM = KEVY_KEY_RW | KEVY_KEY_ACCESS | KEVY_KEY_DELETE };
@@ -28,6 +29,41 @@ struct move {
     const struct end *to;
 };
 
+/* A move makes or ends only lists, so whether the destination is of another type lasts. */
+static enum kevy_status foresee_move(struct kevy_call *call, const struct end *from)
+{
+    KEVY_TRY(kevy_foresee(call, KEVY_ERRAND("lindex", call->argv[1], kevy_bytes_of(from->index)),
+                          KEVY_UNTIL_NAMED));
+    return kevy_foresee(call, KEVY_ERRAND("llen", call->argv[2]), KEVY_THROUGHOUT);
+}
+
+static enum kevy_status foresee_lmove(struct kevy_call *call)
+{
+    const struct end *from;
+
+    return parse_end(call->argv[3], &from) == KEVY_OK ? foresee_move(call, from) : KEVY_OK;
+}
+
+static enum kevy_status foresee_rpoplpush(struct kevy_call *call)
+{
+    return foresee_move(call, &right);
+}
+
+/* Only the type can refuse it, so where that has been asked for there is nothing to wait for. */
+static enum kevy_status push_onto(struct kevy_call *call, struct kevy_bytes destination,
+                                  const struct end *end, struct kevy_bytes element)
+{
+    struct kevy_bytes argv[] = { kevy_bytes_of(end->push), destination, element };
+    struct kevy_errand push = { .argv = argv, .argc = KEVY_COUNT_OF(argv) };
+    struct kevy_errand check = KEVY_ERRAND("llen", destination);
+    struct kevy_bytes answer;
+
+    if (kevy_foreseen(call, &check) == NULL)
+        return kevy_ask(call, push, &answer);
+    KEVY_TRY(kevy_ask(call, check, &answer));
+    return kevy_tell(call, push);
+}
+
 /* The push is the only step that can be refused, and so needs no check before it. Coming before the
  * pop, it also keeps a list alive whose one element moves onto itself. */
 static enum kevy_status try_move(struct kevy_call *call, void *context)
@@ -41,11 +77,9 @@ static enum kevy_status try_move(struct kevy_call *call, void *context)
         kevy_ask(call, KEVY_ERRAND("lindex", source, kevy_bytes_of(move->from->index)), &answer));
     if (!kevy_answer_string(&answer, &element))
         return KEVY_NOT_FOUND;
-    struct kevy_bytes push[] = { kevy_bytes_of(move->to->push), call->argv[2], element };
     struct kevy_bytes pop[] = { kevy_bytes_of(move->from->pop), source };
 
-    KEVY_TRY(
-        kevy_ask(call, (struct kevy_errand){ .argv = push, .argc = KEVY_COUNT_OF(push) }, &answer));
+    KEVY_TRY(push_onto(call, call->argv[2], move->to, element));
     KEVY_TRY(kevy_tell(call, (struct kevy_errand){ .argv = pop, .argc = KEVY_COUNT_OF(pop) }));
     return kevy_reply_bulk(call->reply, element);
 }
@@ -73,12 +107,14 @@ static enum kevy_status cmd_lmove(struct kevy_call *call)
 
     KEVY_TRY(parse_end(call->argv[3], &move.from));
     KEVY_TRY(parse_end(call->argv[4], &move.to));
+    KEVY_TRY(kevy_look_ahead(call, foresee_lmove));
     return move_one(call, move);
 }
 
 /* And BRPOPLPUSH. */
 static enum kevy_status cmd_rpoplpush(struct kevy_call *call)
 {
+    KEVY_TRY(kevy_look_ahead(call, foresee_rpoplpush));
     return move_one(call, (struct move){ &right, &left });
 }
 

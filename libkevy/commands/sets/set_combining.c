@@ -1,6 +1,7 @@
 /* Commands on several sets. */
 #include "commands/arguments.h"
 #include "commands/collection.h"
+#include "commands/foresight.h"
 #include "commands/groups.h"
 #include "commands/refill.h"
 #include "commands/sets/set_algebra.h"
@@ -98,6 +99,14 @@ static enum kevy_status cmd_sintercard(struct kevy_call *call)
     return kevy_reply_int(call->reply, (int64_t)result.count);
 }
 
+static enum kevy_status foresee_move(struct kevy_call *call)
+{
+    KEVY_TRY(kevy_foresee(call, KEVY_ERRAND("sismember", call->argv[1], call->argv[3]),
+                          KEVY_UNTIL_NAMED));
+    KEVY_TRY(kevy_foresee(call, KEVY_ERRAND("scard", call->argv[1]), KEVY_UNTIL_NAMED));
+    return kevy_foresee(call, KEVY_ERRAND("scard", call->argv[2]), KEVY_THROUGHOUT);
+}
+
 /* The destination's type matters only if the source exists. */
 static enum kevy_status check_move(struct kevy_call *call, bool *has_member_out)
 {
@@ -122,6 +131,7 @@ static enum kevy_status cmd_smove(struct kevy_call *call)
 {
     bool has_member;
 
+    KEVY_TRY(kevy_look_ahead(call, foresee_move));
     KEVY_TRY(check_move(call, &has_member));
     if (has_member && !kevy_bytes_equal(call->argv[1], call->argv[2])) {
         KEVY_TRY(kevy_tell(call, KEVY_ERRAND("srem", call->argv[1], call->argv[3])));
