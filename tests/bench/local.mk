@@ -11,17 +11,18 @@ tests_bench_respload_LDADD = $(LIBKEVY)
 
 EXTRA_DIST += %D%/__init__.py %D%/large_values.py %D%/measure.py %D%/stalls.py %D%/suites.py \
 	%D%/imports.py %D%/indexes.py %D%/search.py %D%/tiering.py %D%/versus.py \
-	%D%/documents.py %D%/jobs.py %D%/graph.py %D%/series.py %D%/replication.py %D%/rival.py
+	%D%/documents.py %D%/jobs.py %D%/graph.py %D%/series.py %D%/replication.py %D%/rival.py \
+	%D%/conditions.py
 
 # Needs valkey-server and redis-server on PATH. For the options: make bench BENCH_FLAGS=--help
 bench: all-am %D%/respload
 	PYTHONPATH=$(srcdir)/tests $(PYTHON_IN_TREE) -m bench.versus $(BENCH_FLAGS)
 
-bench-graph bench-series bench-documents bench-jobs bench-replication \
+bench-graph bench-series bench-documents bench-jobs bench-replication bench-conditions \
 bench-imports bench-indexes bench-search bench-stalls bench-tiering: all-am %D%/respload
 	PYTHONPATH=$(srcdir)/tests $(PYTHON_IN_TREE) -m bench.$(@:bench-%=%) $(BENCH_FLAGS)
 
-.PHONY: bench-graph bench-series bench-documents bench-jobs bench-replication
+.PHONY: bench-graph bench-series bench-documents bench-jobs bench-replication bench-conditions
 .PHONY: bench bench-imports bench-indexes bench-search bench-stalls bench-tiering
 
 # Needs SQLite's headers. BENCH_FLAGS is the number of keys.
