@@ -197,32 +197,75 @@ static void on_writable(int fd, short events, void *argument)
     connection_touch(connection);
 }
 
-/* A client that has gone gets nothing, but the requests that it left behind still run. */
-static void send_output(struct connection *connection)
+/* Returns how many of the bytes are done with. A client that has gone gets nothing, but the
+ * requests that it left behind still run. */
+static size_t count_sent(struct connection *connection, ssize_t result, size_t offered)
+{
+    size_t sent = (size_t)result;
+
+    if (result < 0)
+        sent = errno == EAGAIN || errno == EINTR ? 0 : offered;
+    connection->router->figures->writes++;
+    connection->router->figures->output_bytes += sent;
+    connection->output_bytes += sent;
+    connection->active_ms = connection->router->turn_ms;
+    return sent;
+}
+
+static struct kevy_bytes unsent_output(const struct connection *connection)
+{
+    return kevy_bytes_after(kevy_buffer_bytes(&connection->output), connection->output_sent);
+}
+
+static void drop_output(struct connection *connection, size_t count)
 {
     struct kevy_buffer *output = &connection->output;
-    size_t unsent = output->len - connection->output_sent;
-    ssize_t sent = transport_send(connection->fd, connection->tls,
-                                  output->data + connection->output_sent, unsent);
 
-    if (sent < 0)
-        sent = errno == EAGAIN || errno == EINTR ? 0 : (ssize_t)unsent;
-    connection->router->figures->writes++;
-    connection->router->figures->output_bytes += (size_t)sent;
-    connection->output_bytes += (size_t)sent;
-    connection->active_ms = connection->router->turn_ms;
-    connection->output_sent += (size_t)sent;
-    if ((size_t)sent == unsent) {
+    connection->output_sent += count;
+    if (connection->output_sent == output->len) {
         kevy_buffer_reuse(output);
         connection->output_sent = 0;
-    } else if (sent > 0 || !connection->is_writing) {
-        connection->last_sent_ms = kevy_steady_ms();
-    }
-    if (connection->output_sent > output->len / 2) {
+    } else if (connection->output_sent > output->len / 2) {
         kevy_buffer_drop(output, connection->output_sent);
         connection->output_sent = 0;
     }
-    follow(connection->writable, &connection->is_writing, output->len > 0);
+}
+
+/* A copy costs nothing beside encryption. A reply that is past the limit must not go out in part.
+ */
+static bool can_send_at_once(const struct connection *connection, size_t len)
+{
+    return connection->tls == NULL && !connection->is_writing && !connection->output.failed &&
+           !connection->queue.is_muted && !output_is_past_hard_limit(connection, len);
+}
+
+KEVY_RARE void connection_send_large(struct connection *connection, struct kevy_bytes reply)
+{
+    if (can_send_at_once(connection, reply.len)) {
+        struct kevy_bytes earlier = unsent_output(connection);
+        struct iovec parts[] = { { (void *)earlier.data, earlier.len },
+                                 { (void *)reply.data, reply.len } };
+        struct msghdr both = { .msg_iov = parts, .msg_iovlen = KEVY_COUNT_OF(parts) };
+        size_t sent = count_sent(connection, sendmsg(connection->fd, &both, MSG_NOSIGNAL),
+                                 earlier.len + reply.len);
+
+        drop_output(connection, kevy_min(sent, earlier.len));
+        reply = kevy_bytes_after(reply, sent - kevy_min(sent, earlier.len));
+    }
+    if (reply.len > 0)
+        kevy_buffer_append(&connection->output, reply);
+}
+
+static void send_output(struct connection *connection)
+{
+    struct kevy_bytes unsent = unsent_output(connection);
+    ssize_t result = transport_send(connection->fd, connection->tls, unsent.data, unsent.len);
+    size_t sent = count_sent(connection, result, unsent.len);
+
+    if (sent < unsent.len && (sent > 0 || !connection->is_writing))
+        connection->last_sent_ms = kevy_steady_ms();
+    drop_output(connection, sent);
+    follow(connection->writable, &connection->is_writing, connection->output.len > 0);
 }
 
 static void free_connection(struct connection *connection)
@@ -263,7 +306,7 @@ static void flush(struct connection *connection)
         connection->queue.stash.failed)
         connection_cut_off(connection, "out of memory");
     else if (connection->output.len > OUTPUT_ALLOWANCE_BYTES &&
-             output_is_past_hard_limit(connection))
+             output_is_past_hard_limit(connection, 0))
         connection_cut_off(connection, "it is past its hard client_output_buffer_limit");
     else if (connection->output.len > 0)
         send_output(connection);

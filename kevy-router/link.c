@@ -1,7 +1,5 @@
 #include "kevy-router/link.h"
 
-#include <stdlib.h>
-
 #include "kevy-router/access.h"
 #include "kevy-router/blocked.h"
 #include "kevy-router/clients/tracking.h"
@@ -64,15 +62,13 @@ KEVY_RARE static bool push_spilled(struct shm_ring *ring, const struct kevy_requ
                                    uint32_t note)
 {
     size_t size = kevy_request_size(request);
-    char *bytes = malloc(size);
+    char *draft = shm_ring_spill_draft(ring, size);
 
-    if (bytes == NULL)
+    if (draft == NULL)
         return false;
-    kevy_request_encode(request, bytes);
-    bool is_pushed = shm_ring_push_spilled(ring, bytes, size, note, 0);
-
-    free(bytes);
-    return is_pushed;
+    kevy_request_encode(request, draft);
+    shm_ring_push_spill_draft(ring, size, note, 0);
+    return true;
 }
 
 static uint32_t kind_of_shared(const struct kevy_request *request)
@@ -379,14 +375,16 @@ static void release_replies(struct router *router, unsigned shard)
 }
 
 /* Returns whether any moved. */
-static bool read_marks(struct router *router)
+static bool read_marks(struct router *router, uint64_t shards)
 {
     enum shm_mark mark =
         router->settings.values.appendfsync == KEVY_SYNC_ALWAYS ? SHM_SYNCED : SHM_WRITTEN;
-    uint64_t watermark = shm_order_watermark(&router->hub, mark);
+    uint64_t watermark = shm_order_advance_watermark(&router->hub, mark, router->watermarks[mark]);
     bool has_moved = false;
 
-    for (unsigned shard = 0; shard < router->shard_count; shard++) {
+    router->watermarks[mark] = watermark;
+    for (; shards != 0; shards &= shards - 1) {
+        unsigned shard = (unsigned)__builtin_ctzll(shards);
         struct link *link = &router->links[shard];
         uint64_t position =
             kevy_min(watermark, shm_shard_mark(&router->hub.control->shards[shard], mark));
@@ -422,7 +420,7 @@ void links_collect(struct router *router)
     }
     if (answered == 0 && TAILQ_EMPTY(&router->held))
         return;
-    if (read_marks(router))
+    if (read_marks(router, TAILQ_EMPTY(&router->held) ? answered : router_every_shard(router)))
         release_held(router);
     for (uint64_t rest = answered; rest != 0; rest &= rest - 1)
         lend_replies(router, &router->links[__builtin_ctzll(rest)]);

@@ -41,11 +41,7 @@ bool mesh_open(struct router *router)
 
 bool mesh_push(struct shm_ring *ring, struct kevy_bytes bytes, uint32_t note, uint64_t number)
 {
-    if (bytes.len > SHM_INLINE_MAX)
-        return shm_ring_push_spilled(ring, bytes.data, bytes.len, note, number);
-    kevy_bytes_copy(shm_ring_draft(ring), bytes);
-    shm_ring_push_draft(ring, (uint32_t)bytes.len, note, number);
-    return true;
+    return shm_ring_push(ring, bytes.data, bytes.len, note, number);
 }
 
 bool mesh_peek(struct router *router, struct shm_ring *ring, struct shm_message *message_out)

@@ -25,9 +25,10 @@ size_t output_limit_for_pushes(const struct router *router)
                     (size_t)settings->client_output_limit_bytes);
 }
 
-bool output_is_past_hard_limit(const struct connection *connection)
+bool output_is_past_hard_limit(const struct connection *connection, size_t more_bytes)
 {
-    return connection_unsent_bytes(connection) > bound_of(limit_of(connection).hard_bytes);
+    return connection_unsent_bytes(connection) + more_bytes >
+           bound_of(limit_of(connection).hard_bytes);
 }
 
 /* These two return whether the connection is past their limit. */

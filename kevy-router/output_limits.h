@@ -11,7 +11,7 @@
 /* The most unsent output that a push may leave a connection with, whatever its class. */
 size_t output_limit_for_pushes(const struct router *router);
 
-bool output_is_past_hard_limit(const struct connection *connection);
+bool output_is_past_hard_limit(const struct connection *connection, size_t more_bytes);
 
 /* Closes those whose time is up. Returns whether any other's is running. */
 bool output_limits_watch(struct router *router, int64_t now_ms);

@@ -6,6 +6,11 @@
 
 #define WINDOW_BYTES KEVY_MIB
 
+/* From these sizes on, copying a reply costs more than sending it by itself. The last one would
+ * have needed a send anyway. */
+#define LARGE_REPLY_BYTES (64 * KEVY_KIB)
+#define LARGE_LAST_REPLY_BYTES (8 * KEVY_KIB)
+
 enum { SMALLEST_WINDOW = 32, WINDOW_BITS_MAX = 6 };
 enum { NO_MERGE = UINT16_MAX }; /* in place of a command, for a head that only intercepts */
 
@@ -173,6 +178,38 @@ static void offer_to_interceptor(struct connection *connection, size_t start)
         connection->output.len = start;
 }
 
+/* Of a request that has all its replies. */
+static bool is_large_and_plain(const struct queue *queue, const struct slot *head)
+{
+    bool is_last = head == queue_slots(queue) + queue_length(queue) - 1;
+
+    return head->len >= (is_last ? LARGE_LAST_REPLY_BYTES : LARGE_REPLY_BYTES) &&
+           head->facts.part_count == 0 && bytes_of(queue, head).data[0] != '-';
+}
+
+/* `sent` is the head, or a part that was given up. With a `cause`, the outcome is called uncertain.
+ */
+static void put_reply(struct connection *connection, const struct slot *head,
+                      const struct slot *sent, const char *cause)
+{
+    size_t start = connection->output.len;
+
+    if (cause != NULL)
+        kevy_reply_error(&(struct kevy_reply){ .out = &connection->output }, "%s",
+                         queue_uncertain(cause).message);
+    else if (sent->facts.part_count > 0 && sent->facts.command_id != NO_MERGE)
+        send_merged(connection, head);
+    else
+        kevy_buffer_append(&connection->output,
+                           bytes_of(&connection->queue, sent + sent->facts.part_count));
+    if (head->facts.is_intercepted)
+        offer_to_interceptor(connection, start);
+    uint16_t command_id = head[head->facts.part_count].facts.command_id;
+
+    if (command_id != 0 && count_error(connection, &connection->output, start))
+        connection->router->tally->commands[command_id].failed++;
+}
+
 enum outcome { SENT, INCOMPLETE, HELD };
 
 /* Sends the reply of the request whose slots start at `head`, if it can. */
@@ -195,23 +232,11 @@ KEVY_RARE static enum outcome send_request(struct connection *connection, const 
     is_held &= sent->facts.state != SLOT_GIVEN_UP;
     if (is_held && cause == NULL)
         return HELD;
-    size_t start = connection->output.len;
-
-    if (is_held)
-        kevy_reply_error(&(struct kevy_reply){ .out = &connection->output }, "%s",
-                         queue_uncertain(cause).message);
-    else if (sent->facts.part_count > 0 && sent->facts.command_id != NO_MERGE)
-        send_merged(connection, head);
-    else
-        kevy_buffer_append(&connection->output,
-                           bytes_of(&connection->queue, sent + sent->facts.part_count));
-    if (head->facts.is_intercepted)
-        offer_to_interceptor(connection, start);
-    uint16_t command_id = head[head->facts.part_count].facts.command_id;
-
-    if (command_id != 0 && count_error(connection, &connection->output, start))
-        connection->router->tally->commands[command_id].failed++;
     connection->queue.lent_count -= lent_count;
+    if (!is_held && is_large_and_plain(&connection->queue, head))
+        connection_send_large(connection, bytes_of(&connection->queue, head));
+    else
+        put_reply(connection, head, sent, is_held ? cause : NULL);
     return SENT;
 }
 
@@ -229,7 +254,7 @@ KEVY_HOT_LOOP static enum outcome send_in_order(struct connection *connection, c
         const struct slot *head = &slots[next];
 
         if (head->facts.state == SLOT_LENT && is_acknowledged(router, head) &&
-            head->data[0] != '-') {
+            head->len < LARGE_LAST_REPLY_BYTES && head->data[0] != '-') {
             kevy_buffer_append(&connection->output, (struct kevy_bytes){ head->data, head->len });
             queue->lent_count--;
             next++;

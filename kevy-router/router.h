@@ -125,6 +125,7 @@ struct router {
     struct shm_ring requests[SHM_MAX_SHARDS];
     struct link links[SHM_MAX_SHARDS];
     uint64_t first_position; /* replies before it are for a router that died */
+    uint64_t watermarks[2];  /* by enum shm_mark */
     uint64_t down_shards;    /* requests wait for these, */
     uint64_t lost_shards;    /* and are refused for these */
 

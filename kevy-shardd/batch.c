@@ -1,6 +1,7 @@
 #include "kevy-shardd/batch.h"
 
 #include "base/step.h"
+#include "kevy-shardd/draft.h"
 #include "kevy-shardd/hold.h"
 #include "kevy-shardd/notices.h"
 
@@ -89,12 +90,12 @@ static void put_back_from(struct shard *shard, struct group *group, size_t first
 }
 
 KEVY_RARE static void end_timed(struct shard *shard, const struct group *group, size_t index,
-                                struct kevy_buffer *out)
+                                const struct draft *reply)
 {
     unsigned router = group->sources[index].router;
 
-    meter_end_request(shard, group, index, kevy_buffer_bytes(out));
-    shard_push_reply(shard, &shard->replies[router], out, group->requests[index].position);
+    meter_end_request(shard, group, index, kevy_buffer_bytes(&reply->out));
+    draft_push(reply, group->requests[index].position);
     meter_report(shard, router, 1);
 }
 
@@ -108,13 +109,14 @@ static bool answer(struct shard *shard, const struct group *group, size_t index,
         meter_end_lap(shard, group, index);
     if (!shm_ring_has_room(replies))
         return false;
-    struct kevy_buffer out = kevy_buffer_over(shm_ring_draft(replies), SHM_INLINE_MAX);
+    struct draft reply;
 
-    shard_run(shard, &group->requests[index], &out);
-    if (is_brief && out.borrowed)
-        shard_push_reply(shard, replies, &out, group->requests[index].position);
+    draft_begin(&reply, replies);
+    shard_run(shard, &group->requests[index], &reply.out);
+    if (is_brief && !draft_is_spilled(&reply))
+        draft_push(&reply, group->requests[index].position);
     else
-        end_timed(shard, group, index, &out);
+        end_timed(shard, group, index, &reply);
     return true;
 }
 

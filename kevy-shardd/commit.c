@@ -4,6 +4,7 @@
 #include "kevy-shardd/notices.h"
 
 #define STAGE_BYTES (512 * KEVY_KIB)
+#define BUSY_STAGE_BYTES (16 * KEVY_MIB) /* what it may keep between batches */
 
 static bool resize_stage(struct kevy_buffer *bytes, size_t capacity)
 {
@@ -128,6 +129,17 @@ void commit_prepare(struct shard *shard)
     draft_progress(shard);
 }
 
+static void shrink_stage(struct shard *shard, size_t most_bytes)
+{
+    if (shard->stage.bytes.len == 0 && shard->stage.bytes.capacity > most_bytes)
+        resize_stage(&shard->stage.bytes, STAGE_BYTES);
+}
+
+void commit_tidy(struct shard *shard)
+{
+    shrink_stage(shard, 4 * STAGE_BYTES);
+}
+
 void commit_batch(struct shard *shard)
 {
     seal(shard);
@@ -141,8 +153,7 @@ void commit_batch(struct shard *shard)
     shard_end_spike(shard, KEVY_SPIKE_LOG_WRITE, start_ns);
     kevy_step("commit.written");
     note_progress(shard);
-    if (shard->stage.bytes.len == 0 && shard->stage.bytes.capacity > 4 * STAGE_BYTES)
-        resize_stage(&shard->stage.bytes, STAGE_BYTES);
+    shrink_stage(shard, BUSY_STAGE_BYTES);
     relay_send(shard);
     publish_figures(shard);
     bool has_moved = raise_mark(&shard->shared->written, marks.written);

@@ -17,4 +17,7 @@ bool commit_resume(struct shard *shard);
 void commit_prepare(struct shard *shard);
 
 void commit_batch(struct shard *shard);
+
+/* After a commit: gives back the room that large writes took in the stage. */
+void commit_tidy(struct shard *shard);
 #endif

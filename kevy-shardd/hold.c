@@ -3,6 +3,7 @@
 #include "base/step.h"
 #include "commands/arguments.h"
 #include "kevy-shardd/commit.h"
+#include "kevy-shardd/draft.h"
 #include "kevy-shardd/party.h"
 #include "server/hold.h"
 
@@ -51,19 +52,18 @@ static enum shm_verdict lead(struct party *party, struct kevy_bytes requests,
                              struct shm_ring *replies)
 {
     struct shard *shard = party->shard;
-    struct kevy_buffer out = kevy_buffer_over(shm_ring_draft(replies), SHM_INLINE_MAX);
+    struct draft reply;
 
-    kevy_put_varint(&out, SHM_COMMITTED);
-    enum kevy_status status = kevy_engine_lead(shard->engine, &party->peers, requests, &out);
+    draft_begin(&reply, replies);
+    kevy_put_varint(&reply.out, SHM_COMMITTED);
+    enum kevy_status status = kevy_engine_lead(shard->engine, &party->peers, requests, &reply.out);
 
-    if (status == KEVY_ABORTED) {
-        kevy_buffer_free(&out);
+    if (status == KEVY_ABORTED)
         return shm_hold_abort(&party->hold);
-    }
     shard_check(shard, status);
     for (uint64_t rest = party->hold.followers & ~party->dismissed; rest != 0; rest &= rest - 1)
         post(&party->peers, (unsigned)__builtin_ctzll(rest), KEVY_BYTES(""));
-    shard_push_reply(shard, replies, &out, party->hold.position);
+    draft_push(&reply, party->hold.position);
     prepare(party);
     if (!party_await_seats(party, SHM_PREPARED))
         return shm_hold_abort(&party->hold);

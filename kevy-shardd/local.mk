@@ -6,6 +6,8 @@ kevy_shardd_kevy_shardd_SOURCES = \
 	%D%/batch.h \
 	%D%/commit.c \
 	%D%/commit.h \
+	%D%/draft.c \
+	%D%/draft.h \
 	%D%/group.h \
 	%D%/hold.c \
 	%D%/hold.h \

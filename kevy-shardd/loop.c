@@ -125,7 +125,7 @@ static void wait_for_work(struct shard *shard, struct shm_patience *patience, in
 }
 
 /* kevyd's bell brings an idle shard here every second. */
-static void tidy_rings(struct shard *shard)
+static void give_back_memory(struct shard *shard)
 {
     int64_t now_ms = kevy_steady_ms();
 
@@ -135,6 +135,7 @@ static void tidy_rings(struct shard *shard)
     for (unsigned router = 0; router < shard->hub.layout.router_count; router++)
         shm_ring_tidy(&shard->replies[router]);
     shm_relay_tidy(&shard->relay.rings);
+    commit_tidy(shard);
 }
 
 static uint64_t bytes_read(const struct shard *shard)
@@ -165,7 +166,7 @@ void loop_run(struct shard *shard)
         if (has_served)
             shm_patience_found_work(&patience);
         else
-            tidy_rings(shard);
+            give_back_memory(shard);
         int64_t rest_ms = relay_tend(shard, catch_up(shard, &memory_before));
 
         /* On a shared core the router should send these replies before the next slice. */

@@ -1,5 +1,6 @@
 #include "kevy-shardd/notices.h"
 
+#include "kevy-shardd/draft.h"
 #include "keyspace/trail.h"
 
 #define EVENT_NOTICE_BYTES (32 * KEVY_KIB)
@@ -18,13 +19,13 @@ static void sort_out_called(struct shard *shard, struct kevy_buffer *called)
 void notices_push_one(struct shard *shard, unsigned router, enum kevy_notice kind,
                       struct kevy_bytes content)
 {
-    struct shm_ring *replies = &shard->replies[router];
-    struct kevy_buffer out = kevy_buffer_over(shm_ring_draft(replies), SHM_INLINE_MAX);
+    struct draft notice;
 
-    kevy_put_varint(&out, kind);
-    kevy_buffer_append(&out, content);
-    shard_check(shard, out.failed ? KEVY_NO_MEMORY : KEVY_OK);
-    shard_push_reply(shard, replies, &out, KEVY_NOTICE_POSITION);
+    draft_begin(&notice, &shard->replies[router]);
+    kevy_put_varint(&notice.out, kind);
+    kevy_buffer_append(&notice.out, content);
+    shard_check(shard, notice.out.failed ? KEVY_NO_MEMORY : KEVY_OK);
+    draft_push(&notice, KEVY_NOTICE_POSITION);
 }
 
 static void push_called(struct shard *shard, unsigned router)

@@ -85,20 +85,3 @@ KEVY_RARE struct kevy_argument_room shard_argument_room(struct shard *shard, siz
     shard_check(shard, room != NULL ? KEVY_OK : KEVY_NO_MEMORY);
     return (struct kevy_argument_room){ room, count };
 }
-
-KEVY_RARE static void spill(struct shard *shard, struct shm_ring *replies,
-                            struct kevy_buffer *reply, uint64_t position)
-{
-    if (!shm_ring_push_spilled(replies, reply->data, reply->len, 0, position))
-        shard_fail(shard, KEVY_NO_MEMORY, "out of shared memory for a large reply");
-    kevy_buffer_free(reply);
-}
-
-void shard_push_reply(struct shard *shard, struct shm_ring *replies, struct kevy_buffer *reply,
-                      uint64_t position)
-{
-    if (reply->borrowed)
-        shm_ring_push_draft(replies, (uint32_t)reply->len, 0, position);
-    else
-        spill(shard, replies, reply, position);
-}

@@ -96,10 +96,6 @@ void shard_publish_counts(struct shard *shard);
 /* Runs one request, or refuses it if it is the one to skip. */
 void shard_run(struct shard *shard, const struct kevy_request *request, struct kevy_buffer *out);
 
-/* Adds a reply whose buffer began over the ring's draft. */
-void shard_push_reply(struct shard *shard, struct shm_ring *replies, struct kevy_buffer *reply,
-                      uint64_t position);
-
 /* Room for `count` arguments, until the next call. */
 struct kevy_argument_room shard_argument_room(struct shard *shard, size_t count);
 #endif

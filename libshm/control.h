@@ -118,8 +118,9 @@ struct shm_link {
 struct shm_control {
     uint64_t size;            /* of this struct, to refuse a child of another build */
     struct shm_layout layout; /* kevyd's, before any child starts */
-    alignas(64) _Atomic uint64_t last_position; /* any router's, by taking a ticket */
-    alignas(64) _Atomic uint64_t era;           /* any shard's or kevyd's: see relay.h */
+    alignas(64) _Atomic uint64_t last_position;    /* any router's, by taking a ticket */
+    alignas(64) _Atomic uint64_t era;              /* any shard's or kevyd's: see relay.h */
+    alignas(64) _Atomic uint64_t last_joint_write; /* any router's, only upwards: shared or held */
     struct shm_router routers[SHM_MAX_ROUTERS];
     struct shm_shard shards[SHM_MAX_SHARDS];
     struct shm_link links[SHM_MAX_ROUTERS][SHM_MAX_SHARDS];

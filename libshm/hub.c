@@ -176,6 +176,8 @@ bool shm_hub_open_writer(const struct shm_hub *hub, unsigned router, unsigned sh
     if (!shm_hub_open_reader(hub, router, shard, direction, ring_out))
         return false;
     ring_out->cursor = ring_out->cursors->published;
+    if (ring_out->cursor > 0) /* The writer before may have died with pages in hand. */
+        ring_out->spill_use = SHM_SPILL_IDLE;
     return true;
 }
 

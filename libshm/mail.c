@@ -38,6 +38,18 @@ bool shm_mail_open(struct shm_mail *mail, const struct shm_hub *hub)
     return mail->boxes != MAP_FAILED;
 }
 
+static bool write_at(int fd, const char *data, size_t len, off_t offset)
+{
+    for (size_t done = 0; done < len;) {
+        ssize_t written = pwrite(fd, data + done, len - done, offset + (off_t)done);
+
+        if (written <= 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
 bool shm_mail_send(struct shm_mail *mail, const struct shm_hold *hold, unsigned to,
                    struct shm_letter letter, const char *data)
 {
@@ -52,7 +64,7 @@ bool shm_mail_send(struct shm_mail *mail, const struct shm_hold *hold, unsigned 
         memcpy(box->bytes, data, letter.len);
     } else {
         mail->spilled_to |= (uint64_t)1 << to;
-        if (!shm_write_at(hold->hub->layout.mail_fd, data, letter.len, stretch_of(index)))
+        if (!write_at(hold->hub->layout.mail_fd, data, letter.len, stretch_of(index)))
             return false;
     }
     /* Pairs with the load in shm_mail_look(). */

@@ -37,8 +37,8 @@ static void take_ticket(struct shm_control *control, struct shm_router *self, ui
     atomic_store_explicit(&self->ticket, last + 1, memory_order_release);
 }
 
-static void stamp_and_publish(const struct shm_router *self, struct shm_ring *ring,
-                              struct shm_shard *shard)
+static void stamp_and_publish(struct shm_control *control, const struct shm_router *self,
+                              struct shm_ring *ring, struct shm_shard *shard)
 {
     uint64_t ticket = self->ticket;
     int64_t time_ms = self->time_ms;
@@ -56,8 +56,12 @@ static void stamp_and_publish(const struct shm_router *self, struct shm_ring *ri
             last_held_write = envelope->position;
         cursor += shm_footprint(envelope->len);
     }
-    shm_raise(&shard->last_shared_write, last_shared_write);
-    shm_raise(&shard->last_held_write, last_held_write);
+    if ((last_shared_write | last_held_write) != 0) {
+        shm_raise(&shard->last_shared_write, last_shared_write);
+        shm_raise(&shard->last_held_write, last_held_write);
+        shm_raise(&control->last_joint_write, last_shared_write);
+        shm_raise(&control->last_joint_write, last_held_write);
+    }
     shm_ring_publish(ring);
     shm_step("turn.published");
 }
@@ -79,7 +83,7 @@ void shm_order_commit_turn(const struct shm_hub *hub, unsigned router, struct sh
     take_ticket(control, self, count);
     shm_step("turn.ticketed");
     for (uint64_t rest = shards; rest != 0; rest &= rest - 1)
-        stamp_and_publish(self, &rings[__builtin_ctzll(rest)],
+        stamp_and_publish(control, self, &rings[__builtin_ctzll(rest)],
                           &control->shards[__builtin_ctzll(rest)]);
     atomic_store_explicit(&self->floor, UINT64_MAX, memory_order_release);
     for (uint64_t rest = shards; rest != 0; rest &= rest - 1)
@@ -99,7 +103,7 @@ bool shm_order_settle_router(const struct shm_hub *hub, unsigned router)
             return false;
         if (has_ticket && ring.cursors->prepared - ring.cursor <= SHM_RING_BYTES) {
             ring.cursor = ring.cursors->prepared;
-            stamp_and_publish(dead, &ring, &hub->control->shards[shard]);
+            stamp_and_publish(hub->control, dead, &ring, &hub->control->shards[shard]);
         }
         ring.cursors->prepared = ring.cursor;
         shm_ring_close(&ring);
@@ -160,4 +164,15 @@ uint64_t shm_order_watermark(const struct shm_hub *hub, enum shm_mark mark)
             watermark = held_at;
     }
     return watermark;
+}
+
+/* A write up to the horizon has been noted, since that is done before its router lifts its floor.
+ */
+uint64_t shm_order_advance_watermark(const struct shm_hub *hub, enum shm_mark mark, uint64_t known)
+{
+    uint64_t watermark = shm_order_horizon(hub);
+
+    if (hub->control->last_joint_write > known)
+        watermark = shm_order_watermark(hub, mark);
+    return watermark > known ? watermark : known;
 }

@@ -38,4 +38,8 @@ uint64_t shm_shard_holds_at(const struct shm_shard *shard, enum shm_mark mark);
 /* Every shared write up to this position is in all its logs. A later call may say less, but what
  * one has said stays true. */
 uint64_t shm_order_watermark(const struct shm_hub *hub, enum shm_mark mark);
+
+/* The same for one who has a watermark of this kind already. It looks at no shard unless there has
+ * been a shared write since. */
+uint64_t shm_order_advance_watermark(const struct shm_hub *hub, enum shm_mark mark, uint64_t known);
 #endif

@@ -1,8 +1,6 @@
 /* A message has its era in place of a time. */
 #include "libshm/relay.h"
 
-#include <string.h>
-
 #include "libshm/bell.h"
 
 static uint64_t bit_of(unsigned shard)
@@ -48,15 +46,6 @@ void shm_relay_join_era(struct shm_relay *relay)
     }
 }
 
-static bool push(struct shm_ring *ring, uint64_t position, const char *data, size_t len)
-{
-    if (len > SHM_INLINE_MAX)
-        return shm_ring_push_spilled(ring, data, len, 0, position);
-    memcpy(shm_ring_draft(ring), data, len);
-    shm_ring_push_draft(ring, (uint32_t)len, 0, position);
-    return true;
-}
-
 bool shm_relay_send(struct shm_relay *relay, unsigned reader, uint64_t position, const char *data,
                     size_t len)
 {
@@ -68,7 +57,7 @@ bool shm_relay_send(struct shm_relay *relay, unsigned reader, uint64_t position,
     relay->readers |= bit_of(reader);
     ring->cursor = ring->cursors->published;
     shm_ring_envelope(ring, ring->cursor)->time_ms = (int64_t)relay->era;
-    if (!push(ring, position, data, len))
+    if (!shm_ring_push(ring, data, len, 0, position))
         return false;
     shm_ring_publish(ring);
     shard->relay_senders |= bit_of(relay->self);

@@ -4,104 +4,162 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "libshm/hub.h"
 
-enum { KEPT_SPILL_BYTES = 4 << 20 };
+/* Fresh pages cost several times as much as filling them, so this many stay with each stretch. */
+#define KEPT_SPILL_BYTES ((size_t)4 << 20)
 
-bool shm_write_at(int fd, const char *data, size_t len, off_t offset)
+#define WORTH_FREEING_BYTES (SHM_RING_BYTES / 32)
+
+static off_t offset_of(const struct shm_ring *ring, const struct shm_stretch *stretch)
 {
-    for (size_t done = 0; done < len;) {
-        ssize_t written = pwrite(fd, data + done, len - done, offset + (off_t)done);
+    return (off_t)(ring->spill_offset + (size_t)(stretch - ring->stretches) * SHM_SPILL_BYTES_MAX);
+}
 
-        if (written <= 0)
-            return false;
-        done += (size_t)written;
-    }
+static void unmap(struct shm_stretch *stretch)
+{
+    if (stretch->data != NULL)
+        munmap(stretch->data, stretch->size);
+    *stretch = (struct shm_stretch){ 0 };
+}
+
+/* A failure leaves the old view. */
+static bool map(const struct shm_ring *ring, struct shm_stretch *stretch, size_t size, int access)
+{
+    char *data = mmap(NULL, size, access, MAP_SHARED | MAP_POPULATE, ring->spill_fd,
+                      offset_of(ring, stretch));
+
+    if (data == MAP_FAILED)
+        return false;
+    unmap(stretch);
+    *stretch = (struct shm_stretch){ .data = data, .size = size };
     return true;
 }
 
-static size_t share_at(struct shm_ring *ring)
+static void shorten(const struct shm_ring *ring, struct shm_stretch *stretch, size_t kept_bytes)
 {
-    return (size_t)(shm_ring_spilled(ring) - ring->mapped);
-}
-
-static off_t spill_offset(const struct shm_ring *ring, size_t share)
-{
-    return (off_t)(ring->spill_offset + share * SHM_SPILL_BYTES_MAX);
-}
-
-static void free_spill(const struct shm_ring *ring, size_t share, off_t kept_bytes)
-{
+    unmap(stretch);
     fallocate(ring->spill_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-              spill_offset(ring, share) + kept_bytes, (off_t)SHM_SPILL_BYTES_MAX - kept_bytes);
+              offset_of(ring, stretch) + (off_t)kept_bytes,
+              (off_t)(SHM_SPILL_BYTES_MAX - kept_bytes));
 }
 
-bool shm_ring_tidy(struct shm_ring *ring)
+/* Allocating first makes a lack of memory an error here, and no signal at the first store. */
+char *shm_ring_spill_draft(struct shm_ring *ring, size_t size)
+{
+    struct shm_stretch *stretch = shm_ring_stretch(ring);
+
+    ring->spill_use = SHM_SPILL_IN_USE;
+    if (size <= stretch->size)
+        return stretch->data;
+    if (fallocate(ring->spill_fd, 0, offset_of(ring, stretch), (off_t)size) != 0 ||
+        !map(ring, stretch, size, PROT_READ | PROT_WRITE))
+        return NULL;
+    return stretch->data;
+}
+
+void shm_ring_push_spill_draft(struct shm_ring *ring, size_t len, uint32_t note, uint64_t position)
+{
+    struct shm_stretch *stretch = shm_ring_stretch(ring);
+    uint64_t stated = len;
+
+    if (stretch->size > KEPT_SPILL_BYTES)
+        shorten(ring, stretch, len > KEPT_SPILL_BYTES ? len : KEPT_SPILL_BYTES);
+    memcpy(shm_ring_draft(ring), &stated, sizeof stated);
+    shm_ring_push_draft(ring, SHM_SPILLED, note, position);
+}
+
+bool shm_ring_push(struct shm_ring *ring, const char *data, size_t len, uint32_t note,
+                   uint64_t position)
+{
+    char *draft = len <= SHM_INLINE_MAX ? shm_ring_draft(ring) : shm_ring_spill_draft(ring, len);
+
+    if (draft == NULL)
+        return false;
+    memcpy(draft, data, len);
+    if (len <= SHM_INLINE_MAX)
+        shm_ring_push_draft(ring, (uint32_t)len, note, position);
+    else
+        shm_ring_push_spill_draft(ring, len, note, position);
+    return true;
+}
+
+/* These two return whether there is more to free later. */
+static bool tidy_spill(struct shm_ring *ring, bool is_empty)
 {
     if (ring->spill_use == SHM_SPILL_IN_USE) {
         ring->spill_use = SHM_SPILL_IDLE;
-    } else if (ring->spill_use == SHM_SPILL_IDLE && ring->cursors->released == ring->cursor) {
+    } else if (ring->spill_use == SHM_SPILL_IDLE && is_empty) {
         for (size_t share = 0; share < SHM_SHARES; share++)
-            free_spill(ring, share, 0);
+            shorten(ring, &ring->stretches[share], 0);
         ring->spill_use = SHM_SPILL_EMPTY;
     }
     return ring->spill_use != SHM_SPILL_EMPTY;
 }
 
-__attribute__((noinline)) bool shm_ring_push_spilled(struct shm_ring *ring, const char *data,
-                                                     size_t len, uint32_t note, uint64_t position)
+static bool tidy_pages(struct shm_ring *ring, bool is_empty)
 {
-    size_t share = share_at(ring);
-    uint64_t stated = len;
+    bool has_rested = is_empty && ring->cursor == ring->tidied_cursor;
 
-    if (!shm_write_at(ring->spill_fd, data, len, spill_offset(ring, share))) {
-        free_spill(ring, share, 0);
-        return false;
+    ring->tidied_cursor = ring->cursor;
+    if (has_rested && ring->cursor - ring->freed_cursor >= WORTH_FREEING_BYTES) {
+        madvise(ring->data, SHM_RING_BYTES, MADV_REMOVE);
+        ring->freed_cursor = ring->cursor;
     }
-    memcpy(shm_ring_draft(ring), &stated, sizeof stated);
-    ring->spill_use = SHM_SPILL_IN_USE;
-    shm_ring_push_draft(ring, SHM_SPILLED, note, position);
-    return true;
+    return ring->cursor - ring->freed_cursor >= WORTH_FREEING_BYTES;
+}
+
+bool shm_ring_tidy(struct shm_ring *ring)
+{
+    bool is_empty = ring->cursors->released == ring->cursor;
+    bool has_more = tidy_spill(ring, is_empty);
+
+    return tidy_pages(ring, is_empty) || has_more;
+}
+
+/* The file never shrinks, so what was once found to lie in it stays safe to read. */
+static enum shm_status reach(struct shm_ring *ring, struct shm_stretch *stretch, uint64_t len)
+{
+    struct stat file;
+
+    if (len == 0 || len > SHM_SPILL_BYTES_MAX)
+        return SHM_CORRUPT;
+    if (len <= stretch->size)
+        return SHM_OK;
+    if (fstat(ring->spill_fd, &file) != 0 || offset_of(ring, stretch) + (off_t)len > file.st_size)
+        return SHM_CORRUPT;
+    return map(ring, stretch, len, PROT_READ) ? SHM_OK : SHM_FAILED;
 }
 
 __attribute__((noinline)) enum shm_status shm_ring_map_spilled(struct shm_ring *ring)
 {
-    struct shm_spilled *spilled = shm_ring_spilled(ring);
-    off_t offset = spill_offset(ring, share_at(ring));
-    struct stat file;
+    struct shm_stretch *stretch = shm_ring_stretch(ring);
+    uint64_t end = ring->cursor + SHM_SHARE_BYTES;
     uint64_t len;
 
-    if (spilled->data != NULL)
+    if (stretch->end == end)
         return SHM_OK;
     memcpy(&len, shm_ring_draft(ring), sizeof len);
-    if (len > SHM_SPILL_BYTES_MAX || fstat(ring->spill_fd, &file) != 0 ||
-        offset + (off_t)len > file.st_size)
-        return SHM_CORRUPT;
-    void *data = mmap(NULL, len, PROT_READ, MAP_SHARED | MAP_POPULATE, ring->spill_fd, offset);
+    enum shm_status status = reach(ring, stretch, len);
 
-    if (data == MAP_FAILED)
-        return SHM_FAILED;
-    *spilled = (struct shm_spilled){ data, len, ring->cursor + SHM_SHARE_BYTES };
-    return SHM_OK;
+    if (status == SHM_OK) {
+        stretch->len = len;
+        stretch->end = end;
+    }
+    return status;
 }
 
-static void unmap(struct shm_spilled *spilled)
-{
-    if (spilled->data != NULL)
-        munmap(spilled->data, spilled->len);
-    spilled->data = NULL;
-}
-
+/* A store of the same value would still take the line from the writer's cache. */
 void shm_ring_release(struct shm_ring *ring)
 {
+    if (atomic_load_explicit(&ring->cursors->released, memory_order_relaxed) == ring->cursor)
+        return;
     for (size_t share = 0; share < SHM_SHARES; share++) {
-        if (ring->mapped[share].data != NULL && ring->mapped[share].end <= ring->cursor) {
-            if (ring->mapped[share].len > KEPT_SPILL_BYTES)
-                free_spill(ring, share, KEPT_SPILL_BYTES);
-            unmap(&ring->mapped[share]);
-        }
+        struct shm_stretch *stretch = &ring->stretches[share];
+
+        if (stretch->size > KEPT_SPILL_BYTES && stretch->end <= ring->cursor)
+            shorten(ring, stretch, KEPT_SPILL_BYTES);
     }
     /* Pairs with the load in shm_ring_has_room(). */
     atomic_store_explicit(&ring->cursors->released, ring->cursor, memory_order_release);
@@ -110,7 +168,7 @@ void shm_ring_release(struct shm_ring *ring)
 void shm_ring_close(struct shm_ring *ring)
 {
     for (size_t share = 0; share < SHM_SHARES; share++)
-        unmap(&ring->mapped[share]);
+        unmap(&ring->stretches[share]);
     if (ring->data != NULL)
         munmap(ring->data, 2 * SHM_RING_BYTES);
     ring->data = NULL;

@@ -44,6 +44,14 @@ struct shm_message {
     uint64_t end; /* the cursor after it */
 };
 
+/* A view of the start of one share's stretch. It stays for the next message. */
+struct shm_stretch {
+    char *data;
+    size_t size;
+    size_t len; /* the reader's: of the last message that it lent, and the cursor after that */
+    uint64_t end;
+};
+
 /* One process's view of a ring, as its writer or as its reader. */
 struct shm_ring {
     struct shm_ring_cursors *cursors;
@@ -52,12 +60,12 @@ struct shm_ring {
     uint64_t limit; /* the other side's cursor when it was last looked at */
     int spill_fd;
     uint64_t spill_offset;
-    enum { SHM_SPILL_EMPTY, SHM_SPILL_IDLE, SHM_SPILL_IN_USE } spill_use; /* the writer's */
-    struct shm_spilled {
-        void *data;
-        size_t len;
-        uint64_t end;
-    } mapped[SHM_SHARES];
+    struct shm_stretch stretches[SHM_SHARES];
+
+    /* The writer's, for shm_ring_tidy(). */
+    enum { SHM_SPILL_EMPTY, SHM_SPILL_IDLE, SHM_SPILL_IN_USE } spill_use;
+    uint64_t tidied_cursor; /* at the last call */
+    uint64_t freed_cursor;  /* when the ring's pages were last freed */
 };
 
 static inline struct shm_envelope *shm_ring_envelope(const struct shm_ring *ring, uint64_t cursor)
@@ -100,12 +108,17 @@ static inline void shm_ring_push_draft(struct shm_ring *ring, uint32_t len, uint
     envelope->position = position;
 }
 
-/* The same for a message built elsewhere. False, with errno set, if there is no memory for it. */
-bool shm_ring_push_spilled(struct shm_ring *ring, const char *data, size_t len, uint32_t note,
-                           uint64_t position);
+/* The same two for a larger message. Asking again for more room keeps the content, which may move.
+ * NULL, with errno set, if there is no memory; the last draft then stays. */
+char *shm_ring_spill_draft(struct shm_ring *ring, size_t size);
+void shm_ring_push_spill_draft(struct shm_ring *ring, size_t len, uint32_t note, uint64_t position);
 
-/* Writer only. The spill file keeps its first pages for the next large message. This frees them if
- * none has come since the last call, and returns whether to call again. */
+/* The same for a message of any size that was built elsewhere. */
+bool shm_ring_push(struct shm_ring *ring, const char *data, size_t len, uint32_t note,
+                   uint64_t position);
+
+/* Writer only, with no draft. Frees the pages of the spill file, and those of the ring, if they
+ * have not been used since the last call. Returns whether to call again. */
 bool shm_ring_tidy(struct shm_ring *ring);
 
 static inline void shm_ring_publish(struct shm_ring *ring)
@@ -125,9 +138,9 @@ static inline bool shm_ring_look(struct shm_ring *ring)
 }
 
 /* Of the spilled message at the cursor. */
-static inline struct shm_spilled *shm_ring_spilled(struct shm_ring *ring)
+static inline struct shm_stretch *shm_ring_stretch(struct shm_ring *ring)
 {
-    return &ring->mapped[ring->cursor / SHM_SHARE_BYTES % SHM_SHARES];
+    return &ring->stretches[ring->cursor / SHM_SHARE_BYTES % SHM_SHARES];
 }
 
 enum shm_status shm_ring_map_spilled(struct shm_ring *ring);
@@ -151,16 +164,13 @@ static inline enum shm_status shm_ring_peek(struct shm_ring *ring, struct shm_me
         return SHM_OK;
     enum shm_status status = shm_ring_map_spilled(ring);
 
-    message_out->data = shm_ring_spilled(ring)->data;
-    message_out->len = shm_ring_spilled(ring)->len;
+    message_out->data = shm_ring_stretch(ring)->data;
+    message_out->len = shm_ring_stretch(ring)->len;
     return status;
 }
 
 /* Reader only. Gives the messages before the cursor back to the writer. */
 void shm_ring_release(struct shm_ring *ring);
-
-/* Writes all of a spilled message, or returns false with errno set. */
-bool shm_write_at(int fd, const char *data, size_t len, off_t offset);
 
 /* Ends the view, and leaves the ring as it is. */
 void shm_ring_close(struct shm_ring *ring);

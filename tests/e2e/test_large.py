@@ -105,3 +105,23 @@ def test_the_largest_value(start_server):
     client.send("GET", "key")
     assert client.input.readline() == b"$%d\r\n" % (512 * MIB)
     assert all(client.input.read(MIB) == part for part in parts_of_the_largest_value())
+
+
+def test_large_replies_keep_their_places_for_a_client_that_reads_late(server, client):
+    """Some go straight to the socket, some in part, and some wait behind another shard's."""
+    chance = random.Random(1)
+    sizes = [1, 9 * KIB, 70 * KIB, 200 * KIB, MIB, 5 * MIB]
+    values = {f"{key_on(server, n % 2)}{n}": b"-" * size for n, size in enumerate(sizes * 2)}
+    client.pipeline(["SET", *pair] for pair in values.items())
+    for count in [1] * 12 + [3] * 6 + [40]:
+        keys = chance.choices(list(values), k=count)
+        client.send_all(command for key in keys for command in (["PING"], ["GET", key]))
+        assert server.client()("DBSIZE") == len(values)
+        assert all([client.read(), client.read()] == ["PONG", values[key]] for key in keys)
+    assert client.info("errorstats") == {}
+
+
+def test_a_muted_client_gets_no_large_reply(client):
+    client("SET", "key", "v" * MIB)
+    client.send_all([["CLIENT", "REPLY", "SKIP"], ["GET", "key"]])
+    assert client("STRLEN", "key") == MIB

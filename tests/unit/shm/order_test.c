@@ -131,6 +131,25 @@ START_TEST(the_watermark_waits_only_for_shards_that_lack_a_shared_write)
 }
 END_TEST
 
+START_TEST(a_known_watermark_advances_no_further_than_the_shared_writes_allow)
+{
+    struct shm_shard *shards = hub.control->shards;
+
+    send_to_one(0, 1);
+    ck_assert_uint_eq(shm_order_advance_watermark(&hub, SHM_WRITTEN, 0), 1);
+    for (unsigned shard = 0; shard < SHARDS; shard++)
+        push(&writers[1][shard], KEVY_BYTES("joint"), _i ? SHM_HELD_WRITE : SHM_SHARED_WRITE);
+    shm_order_commit_turn(&hub, 1, writers[1], 1);
+    send_to_one(0, 0);
+    shards[0].written = 3;
+    ck_assert_uint_eq(shm_order_advance_watermark(&hub, SHM_WRITTEN, 1), 1);
+    shards[1].written = 2;
+    ck_assert_uint_eq(shm_order_advance_watermark(&hub, SHM_WRITTEN, 1), 3);
+    send_to_one(0, 0);
+    ck_assert_uint_eq(shm_order_advance_watermark(&hub, SHM_WRITTEN, 3), 4);
+}
+END_TEST
+
 enum { TURNS = 20000 };
 
 static void *run_router(void *argument)
@@ -189,5 +208,7 @@ void add_order_tests(TCase *tests)
                         KEVY_COUNT_OF(deaths));
     tcase_add_test(tests, a_dropped_turn_does_not_ride_on_the_ticket_of_the_next_router);
     tcase_add_test(tests, the_watermark_waits_only_for_shards_that_lack_a_shared_write);
+    tcase_add_loop_test(tests, a_known_watermark_advances_no_further_than_the_shared_writes_allow,
+                        0, 2);
     tcase_add_test(tests, racing_routers_leave_no_gap_below_the_horizon);
 }

@@ -29,13 +29,13 @@ static void read_and_release(size_t limit, uint64_t *messages)
     shm_ring_release(reader);
 }
 
-static long spilled_blocks(void)
+static long blocks_once_tidy(int fd)
 {
     struct stat facts;
 
     shm_ring_tidy(writer);
     shm_ring_tidy(writer);
-    ck_assert_int_eq(fstat(hub.layout.spill_fd, &facts), 0);
+    ck_assert_int_eq(fstat(fd, &facts), 0);
     return facts.st_blocks;
 }
 
@@ -48,12 +48,48 @@ START_TEST(messages_of_any_size_arrive_whole_and_in_order_around_the_ring)
     while (writer->cursor < 100 * SHM_RING_BYTES) {
         for (size_t left = random_below(&random, 40); left > 0 && shm_ring_has_room(writer); left--)
             push(writer, draw_message(&written), 0);
+        while (random_one_in(&random, 2))
+            shm_ring_tidy(writer);
         shm_ring_publish(writer);
         read_and_release(random_below(&random, 30), &read);
+        while (random_one_in(&random, 2))
+            shm_ring_tidy(writer);
     }
     read_and_release(SIZE_MAX, &read);
     ck_assert_uint_eq(read, written);
-    ck_assert_int_eq(spilled_blocks(), 0);
+    ck_assert_int_eq(blocks_once_tidy(hub.layout.spill_fd), 0);
+    ck_assert_int_eq(blocks_once_tidy(hub.layout.rings_fd), 0);
+}
+END_TEST
+
+START_TEST(a_spill_draft_keeps_its_content_as_it_grows_and_frees_what_it_did_not_need)
+{
+    struct kevy_bytes large = random_bytes(&(uint64_t){ 1 }, NOISE_BYTES_MAX);
+    struct shm_message message;
+    struct stat facts;
+
+    kevy_bytes_copy(shm_ring_spill_draft(writer, large.len), large);
+    ck_assert_ptr_nonnull(shm_ring_spill_draft(writer, 16 << 20));
+    shm_ring_push_spill_draft(writer, large.len, 0, 0);
+    shm_ring_publish(writer);
+    ck_assert(take(reader, &message) && has_bytes(message, large));
+    ck_assert_int_eq(fstat(hub.layout.spill_fd, &facts), 0);
+    ck_assert_int_le(facts.st_blocks * 512, 4 << 20);
+}
+END_TEST
+
+START_TEST(a_new_writer_frees_the_draft_of_one_that_died)
+{
+    struct shm_message message;
+
+    push(writer, KEVY_BYTES("request"), 0);
+    shm_ring_publish(writer);
+    ck_assert(take(reader, &message));
+    shm_ring_release(reader);
+    ck_assert_ptr_nonnull(shm_ring_spill_draft(writer, NOISE_BYTES_MAX));
+    shm_ring_close(writer);
+    ck_assert(shm_hub_open_writer(&hub, 1, 0, SHM_REQUESTS, writer));
+    ck_assert_int_eq(blocks_once_tidy(hub.layout.spill_fd), 0);
 }
 END_TEST
 
@@ -131,6 +167,9 @@ void add_ring_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, messages_of_any_size_arrive_whole_and_in_order_around_the_ring, 0,
                         3);
+    tcase_add_test(tests,
+                   a_spill_draft_keeps_its_content_as_it_grows_and_frees_what_it_did_not_need);
+    tcase_add_test(tests, a_new_writer_frees_the_draft_of_one_that_died);
     tcase_add_test(tests, room_comes_back_with_the_release_and_not_before);
     tcase_add_test(tests, new_ends_resume_from_what_was_published_and_released);
     tcase_add_loop_test(tests, a_length_past_what_was_published_is_corrupt, 0, 4);

@@ -20,12 +20,7 @@ static void open_hub(void)
 void push(struct shm_ring *writer, struct kevy_bytes bytes, uint32_t note)
 {
     require(shm_ring_has_room(writer));
-    if (bytes.len > SHM_INLINE_MAX) {
-        require(shm_ring_push_spilled(writer, bytes.data, bytes.len, note, 0));
-        return;
-    }
-    kevy_bytes_copy(shm_ring_draft(writer), bytes);
-    shm_ring_push_draft(writer, (uint32_t)bytes.len, note, 0);
+    require(shm_ring_push(writer, bytes.data, bytes.len, note, 0));
 }
 
 bool take(struct shm_ring *reader, struct shm_message *message_out)
