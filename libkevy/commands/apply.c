@@ -36,6 +36,7 @@ static const char *const events[KEVY_EFFECT_KINDS] = {
 /* Effects that are read together, so that the cache misses of their keys overlap. */
 struct group {
     struct kevy_effect effects[EFFECTS_AT_ONCE];
+    struct kevy_bytes members[EFFECTS_AT_ONCE];
     size_t count;
     struct kevy_hints hints;
     struct kevy_buffer scratch;
@@ -86,16 +87,42 @@ static enum kevy_status apply_effect(struct kevy_keyspace *keyspace,
     }
 }
 
+/* The first name that the effect looks up within its value, or NULL. */
+static const struct kevy_bytes *member_of(const struct kevy_effect *effect, struct kevy_bytes *room)
+{
+    struct kevy_reader payload = kevy_reader_of(effect->payload);
+
+    switch (effect->kind) {
+    case KEVY_EFFECT_ZSET_ADD:
+    case KEVY_EFFECT_HASH_SET_UNTIL:
+        kevy_read_varint(&payload);
+        break;
+    case KEVY_EFFECT_ZSET_DELETE:
+    case KEVY_EFFECT_HASH_SET:
+    case KEVY_EFFECT_HASH_UPDATE:
+    case KEVY_EFFECT_HASH_DELETE:
+    case KEVY_EFFECT_SET_ADD:
+    case KEVY_EFFECT_SET_REMOVE:
+        break;
+    default:
+        return NULL;
+    }
+    *room = kevy_read_blob(&payload);
+    return room;
+}
+
 static bool read_group(struct kevy_keyspace *keyspace, struct kevy_reader *effects,
                        struct group *group)
 {
     group->hints.count = 0;
     for (group->count = 0; group->count < EFFECTS_AT_ONCE && kevy_reader_has_more(effects);) {
+        struct kevy_bytes *room = &group->members[group->count];
         struct kevy_effect *effect = &group->effects[group->count++];
 
         if (!kevy_effect_read(effects, effect))
             return false;
-        kevy_hints_add(&group->hints, &keyspace->dbs[effect->db], effect->key, NULL);
+        kevy_hints_add(&group->hints, &keyspace->dbs[effect->db], effect->key,
+                       member_of(effect, room));
     }
     kevy_hints_finish(&group->hints);
     return true;
@@ -109,6 +136,9 @@ KEVY_HOT_LOOP static enum kevy_status apply_groups(struct kevy_keyspace *keyspac
             return KEVY_INVALID;
         for (size_t i = 0; i < group->count; i++) {
             keyspace->hint = &group->hints.items[i];
+            if (keyspace->values.pool.has_searched_map)
+                kevy_hint_fetch_members(keyspace->hint);
+            keyspace->values.pool.has_searched_map = false;
             KEVY_TRY(apply_effect(keyspace, &group->effects[i], &group->scratch));
         }
     }

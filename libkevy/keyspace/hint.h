@@ -34,15 +34,17 @@ KEVY_PREFETCHER kevy_hint_fetch_slot(const struct kevy_hint *hint)
     __builtin_prefetch(home + KEVY_SEEK_SLOTS - 1);
 }
 
+/* For a missing key the slot is a neighbour's, whose entry is not worth a miss. */
 KEVY_PREFETCHER kevy_hint_fetch_entry(const struct kevy_hint *hint)
 {
     if (hint->db == NULL)
         return;
     const struct kevy_page *page = kevy_table_page(&hint->db->space->table, hint->hash);
-    const char *entry =
-        (char *)kevy_slot_entry(*kevy_page_seek(page, kevy_page_tag(page, hint->hash)));
+    uint64_t tag = kevy_page_tag(page, hint->hash);
+    uint64_t slot = *kevy_page_seek(page, tag);
+    const char *entry = (char *)kevy_slot_entry(slot);
 
-    if (entry != NULL) {
+    if (kevy_slot_tag(slot) == tag) {
         __builtin_prefetch(entry);
         __builtin_prefetch(entry + 47);
     }
