@@ -46,7 +46,7 @@ const char cli_usage[] =
     "                    follow the changes of all shards, in order, as lines of JSON\n"
     "  export [--prefix P] [--resume] FILE\n"
     "                    write keys as commands; FILE may be - or end in .zst\n"
-    "  export --rdb [--for redis|valkey] [--prefix P] [--resume] FILE\n"
+    "  export --rdb [--for redis|valkey] [--core-types] [--prefix P] [--resume] FILE\n"
     "                    write all databases and functions as an RDB file\n"
     "  import [--strict] [--resume] FILE\n"
     "                    load a file of commands, or an RDB file of Redis or Valkey\n"

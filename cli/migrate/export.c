@@ -14,7 +14,7 @@
 #include "cli/migrate/tool.h"
 #include "cli/session.h"
 
-enum { PREFIX, RESUME, RDB, FOR };
+enum { PREFIX, RESUME, RDB, FOR, CORE_TYPES };
 
 /* A bookmark costs a sync, so they come further apart as the export goes on. */
 enum { FIRST_INTERVAL_MS = 10, LONGEST_INTERVAL_MS = 2000 };
@@ -151,14 +151,18 @@ static enum kevy_status choose_format(struct job *job)
 {
     const char *const *own = job->options->own;
 
+    if (own[RDB] == NULL && (own[FOR] != NULL || own[CORE_TYPES] != NULL))
+        return kevy_error_set(&job->error, KEVY_SYNTAX, "%s needs --rdb",
+                              own[FOR] != NULL ? "--for" : "--core-types");
     if (own[RDB] == NULL)
-        return own[FOR] != NULL ? kevy_error_set(&job->error, KEVY_SYNTAX, "--for needs --rdb")
-                                : KEVY_OK;
+        return KEVY_OK;
     if (job->options->target.database != 0)
         return kevy_error_set(&job->error, KEVY_SYNTAX,
                               "an RDB file holds all databases, so leave out -n");
     job->reader.sink = &job->rdb.sink;
-    return rdb_file_into(&job->rdb, &job->output, own[FOR], &job->error);
+    KEVY_TRY(rdb_file_into(&job->rdb, &job->output, own[FOR], &job->error));
+    job->rdb.only_core_types = own[CORE_TYPES] != NULL;
+    return KEVY_OK;
 }
 
 /* The file is left alone until the server has answered. */
@@ -205,6 +209,7 @@ const struct cli_subcommand cli_export = {
     .options = { [PREFIX] = { "prefix", true },
                  [RESUME] = { "resume", false },
                  [RDB] = { "rdb", false },
-                 [FOR] = { "for", true } },
+                 [FOR] = { "for", true },
+                 [CORE_TYPES] = { "core-types", false } },
     .most_words = 1,
 };

@@ -23,6 +23,22 @@ static void tell_of_fields(struct rdb_file *file)
                  excerpt_of(file->sink.key).text);
 }
 
+/* Redis loads no file at all that has a value of a module which it lacks. */
+static enum kevy_status meet_module_value(struct rdb_file *file)
+{
+    if (!file->only_core_types)
+        return kevy_error_set(
+            file->output->error, KEVY_INVALID,
+            "cannot export \"%s\": Redis has no type for a document, a time series "
+            "or a module's value; add --core-types to leave those out",
+            excerpt_of(file->sink.key).text);
+    if (!file->has_left_out)
+        cli_complain("leaving out \"%s\", and any other key that is of none of Redis's own types",
+                     excerpt_of(file->sink.key).text);
+    file->has_left_out = true;
+    return KEVY_NOT_FOUND;
+}
+
 /* A payload is in the form that its server chose, so it is read and written again. */
 static enum kevy_status write_key(struct sink *sink, struct kevy_bytes payload, int64_t deadline_ms)
 {
@@ -31,6 +47,8 @@ static enum kevy_status write_key(struct sink *sink, struct kevy_bytes payload, 
     size_t start = file->output->pending.len;
     struct kevy_error cause = { "its payload is of an unknown version" };
 
+    if (payload.len > 0 && payload.data[0] == KEVY_RDB_MODULE)
+        return meet_module_value(file);
     if (!kevy_rdb_is_sealed(payload) ||
         kevy_rdb_read_value(payload, key, &file->writer.sink, &cause) != KEVY_OK)
         return kevy_error_set(file->output->error, KEVY_INVALID, "cannot export \"%s\": %s",

@@ -11,8 +11,10 @@ struct rdb_file {
     struct output *output;
     struct kevy_rdb_writer writer;
     bool has_told_of_fields;
+    bool has_left_out;
 
     /* For the owner to set. */
+    bool only_core_types;
     unsigned db;
     uint64_t checksum; /* of all so far */
 };

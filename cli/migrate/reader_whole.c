@@ -10,9 +10,11 @@ static enum kevy_status deliver(struct reader *reader, struct kevy_bytes key,
     KEVY_TRY(reader_take_deadline(reader, &deadline_ms));
     if (payload->type == CLI_NULL || deadline_ms == NO_SUCH_KEY)
         return KEVY_OK;
-    reader->key_count++;
     reader->sink->key = key;
-    return reader->sink->whole(reader->sink, payload->text, deadline_ms);
+    enum kevy_status status = reader->sink->whole(reader->sink, payload->text, deadline_ms);
+
+    reader->key_count += status == KEVY_OK;
+    return status == KEVY_NOT_FOUND ? KEVY_OK : status;
 }
 
 enum kevy_status reader_read_whole(struct reader *reader, const struct cli_reply *names,

@@ -43,7 +43,8 @@ struct sink {
     enum kevy_status (*end)(struct sink *sink, int64_t deadline_ms);
     void (*vanish)(struct sink *sink);
 
-    /* If not NULL, it takes the place of all those, and gets each key as the payload of DUMP. */
+    /* If not NULL, it takes the place of all those, and gets each key as the payload of DUMP.
+     * KEVY_NOT_FOUND says that it has left the key out. */
     enum kevy_status (*whole)(struct sink *sink, struct kevy_bytes payload, int64_t deadline_ms);
 };
 #endif

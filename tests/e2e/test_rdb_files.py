@@ -146,11 +146,14 @@ def test_an_export_resumes_in_its_database(server, client, start_server, file):
     assert tool(target, "digest", "-n", 4, "") == tool(server, "digest", "-n", 4, "key:")
 
 
-@pytest.mark.parametrize(
-    "command, name", [("JSON.SET odd $ {}", "kevy-json"), ("TS.ADD odd 1 1", "kevy-tsdb")]
-)
-def test_a_type_that_redis_lacks_stops_an_export(server, client, file, command, name):
-    client(*command.split())
+@pytest.mark.parametrize("command", ["JSON.SET odd $ {}", "TS.ADD odd 1 1"])
+def test_a_type_that_redis_lacks_stops_an_export_or_is_left_out(server, client, file, command):
+    client.pipeline([command.split(), ["SET", "plain", 1]])
     code, _, complaints = try_tool(server, "export", "--rdb", file)
-    assert code == 1 and '"odd"' in complaints and f"type '{name}'" in complaints
+    assert code == 1 and '"odd"' in complaints and "--core-types" in complaints
     assert "unfinished export" in try_tool(server, "import", file).complaints
+    code, output, complaints = try_tool(server, "export", "--rdb", "--core-types", "--resume", file)
+    assert code == 0 and output.startswith("exported 1 keys") and '"odd"' in complaints
+    client("FLUSHALL")
+    tool(server, "import", file)
+    assert client("KEYS", "*") == [b"plain"]
