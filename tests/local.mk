@@ -21,7 +21,7 @@ check-local: check-e2e
 check-e2e: all-am %D%/bench/respload
 	$(RUN_PYTEST) $(srcdir)/%D%/e2e
 
-# These need valkey-server, redis-server, PostgreSQL and the npm clients, which .ci/run installs.
+# These need valkey-server, redis-server, redis-server-7, PostgreSQL and the npm clients, which .ci/run installs.
 check-peers: all-am
 	$(RUN_PYTEST) $(srcdir)/%D%/peers
 

@@ -53,6 +53,22 @@ def test_what_redis_makes_of_those_commands_runs_here(start_server, start_peer):
     assert syncs(redis) == (1, 0)
 
 
+@pytest.mark.parametrize("diskless", ["yes", "no"])
+def test_redis_7_is_followed_from_its_file_and_its_stream(start_server, start_peer, diskless):
+    redis = start_peer(*AT_ONCE, "--repl-diskless-sync", diskless, program="redis-server-7")
+    stream, client, replica = Stream(f"seven/{diskless}"), redis.client(), start_server()
+    names = [name for name, generator in GENERATORS.items() if not generator.may_wait]
+    for round in range(80):
+        steps = map(stream.data_step, stream.words.choices(names, k=50))
+        client.pipeline_raw(request for step in steps for request in step.requests())
+        if round == 20:
+            link(replica, redis)
+        if round >= 20 and round % 5 == 0:
+            catch_up(redis, replica)
+            assert tool(replica, "digest", "") == tool(redis, "digest", "")
+    assert syncs(redis) == (1, 0)
+
+
 @each_program
 @pytest.mark.parametrize("diskless", ["yes", "no"])
 def test_a_live_move_ends_with_no_difference(start_server, start_peer, program, diskless):
