@@ -36,6 +36,7 @@ __attribute__((cold)) static enum wait refuse_request(struct connection *connect
 
     if (connection->is_upstream && kevy_bytes_is(parsed->argv[0], KEVY_APPLY_COMMAND))
         return upstream_deliver(connection);
+    connection->is_finishing |= connection->is_upstream; /* nothing may run after it */
     if (!is_barred(connection, found) && transaction_spoil(connection, found))
         return WAIT_NONE;
     struct kevy_reply reply = queue_begin_local(connection);

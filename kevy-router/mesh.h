@@ -1,7 +1,7 @@
 /* Runs a router's command on every router, and merges the replies. That is what a `merge` in its
  * row asks for. On the other routers the handler gets a stand-in for a connection, which has only
  * `router` and `resp3`. A router that is dead, or silent for ROUTER_PATIENCE_MS, is left out. So is
- * one without subscriptions, if the row has KEVY_CMD_PUBSUB. */
+ * one without subscriptions or replicas, if the row has KEVY_CMD_PUBSUB. */
 #ifndef ROUTER_MESH_H
 #define ROUTER_MESH_H
 #include "kevy-router/connection.h"

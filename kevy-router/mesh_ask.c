@@ -72,6 +72,11 @@ static uint32_t reachable_of(struct mesh *mesh, uint32_t routers)
     return routers;
 }
 
+static bool has_listeners(const struct kevy_pubsub_figures *figures)
+{
+    return figures->subscriptions != 0 || figures->replicas != 0;
+}
+
 static uint32_t audience_of(const struct router *router, const struct kevy_command *command)
 {
     uint32_t audience = 0;
@@ -80,7 +85,7 @@ static uint32_t audience_of(const struct router *router, const struct kevy_comma
         unsigned other = __builtin_ctz(rest);
 
         if ((command->flags & KEVY_CMD_PUBSUB) == 0 ||
-            router->board->routers[other].pubsub.subscriptions != 0)
+            has_listeners(&router->board->routers[other].pubsub))
             audience |= 1U << other;
     }
     return reachable_of(router->mesh, audience);

@@ -7,13 +7,21 @@
 #include "kevy-router/commands.h"
 #include "kevy-router/mesh.h"
 #include "kevy-router/pubsub.h"
+#include "kevy-router/replication/downstream.h"
 #include "kevy-router/subscriptions.h"
+
+static void tell_replicas(const struct kevy_call *call, bool is_sharded)
+{
+    downstream_publish(call_router(call),
+                       (struct kevy_publication){ is_sharded, call->argv[1], call->argv[2] });
+}
 
 /* PUBLISH channel message */
 static enum kevy_status cmd_publish(struct kevy_call *call)
 {
     size_t count = pubsub_deliver(call_router(call), call->argv[1], call->argv[2], NULL);
 
+    tell_replicas(call, false);
     return kevy_reply_int(call->reply, (int64_t)count);
 }
 
@@ -22,6 +30,7 @@ static enum kevy_status cmd_spublish(struct kevy_call *call)
 {
     size_t count = pubsub_deliver_sharded(call_router(call), call->argv[1], call->argv[2]);
 
+    tell_replicas(call, true);
     return kevy_reply_int(call->reply, (int64_t)count);
 }
 

@@ -50,6 +50,7 @@ struct role {
     bool is_loading;
     bool must_fence;
     uint64_t serial;
+    LIST_HEAD(, downstream) replicas; /* always up to date */
 };
 
 struct router {

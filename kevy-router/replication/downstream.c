@@ -11,12 +11,13 @@
 #include "commands/arguments.h"
 #include "kevy-router/address.h"
 #include "kevy-router/commands.h"
+#include "kevy-router/output_limits.h"
 #include "kevy-router/replication/berths.h"
 #include "kevy-router/replication/logs.h"
+#include "kevy-router/replication/outlet.h"
 #include "kevy-router/replication/role.h"
 #include "kevy-router/replication/source.h"
 #include "kevy-router/replication/wait.h"
-#include "replication/message.h"
 
 #define UNSENT_BYTES_MAX (256 * KEVY_KIB)
 
@@ -31,6 +32,11 @@ struct downstream {
     struct event *stream;
     struct event *timer;
     bool is_paused;
+
+    /* Once it has a `stream`. */
+    struct connection *connection;
+    struct outlet published; /* to the source */
+    LIST_ENTRY(downstream) link;
 };
 
 bool downstream_is_replica(const struct connection *connection)
@@ -43,10 +49,11 @@ void downstream_free(struct connection *connection)
     struct downstream *downstream = connection->downstream;
 
     if (downstream->stream != NULL) {
-        int fd = event_get_fd(downstream->stream);
-
+        LIST_REMOVE(downstream, link);
+        connection->router->figures->pubsub.replicas--;
         event_free(downstream->stream);
-        close(fd);
+        close(downstream->published.fd);
+        outlet_free(&downstream->published);
     }
     if (downstream->timer != NULL)
         event_free(downstream->timer);
@@ -59,12 +66,38 @@ void downstream_free(struct connection *connection)
     connection->downstream = NULL;
 }
 
+/* One that is syncing, or as far behind as no subscriber may be, goes without. */
+void downstream_publish(struct router *router, struct kevy_publication publication)
+{
+    struct downstream *downstream;
+
+    LIST_FOREACH(downstream, &router->role.replicas, link) {
+        if (downstream->berth->state != KEVY_BERTH_ONLINE ||
+            outlet_pending_bytes(&downstream->published) > output_limit_for_pushes(router))
+            continue;
+        kevy_publication_put(&downstream->published.pending, publication);
+        connection_touch(downstream->connection);
+    }
+}
+
+/* What the source cannot take yet is tried again when it next sends something. */
+static void push_published(struct connection *connection)
+{
+    struct kevy_error error;
+
+    if (outlet_push(&connection->downstream->published, &error) == KEVY_NO_MEMORY)
+        connection->is_finishing = true;
+    kevy_news_wake_all(&connection->router->board->replication);
+}
+
 void downstream_refill(struct connection *connection)
 {
     struct downstream *downstream = connection->downstream;
     bool is_full = connection_unsent_bytes(connection) >= UNSENT_BYTES_MAX;
     bool must_pause = is_full || connection->is_finishing;
 
+    if (!outlet_is_empty(&downstream->published))
+        push_published(connection);
     if (downstream->stream == NULL || downstream->is_paused == must_pause)
         return;
     downstream->is_paused = must_pause;
@@ -203,6 +236,16 @@ static void fill_in_host(struct connection *connection)
         memcpy(address->host, seen.host, sizeof seen.host);
 }
 
+static void enlist(struct connection *connection, int source_fd)
+{
+    struct downstream *downstream = connection->downstream;
+
+    downstream->connection = connection;
+    downstream->published.fd = source_fd;
+    LIST_INSERT_HEAD(&connection->router->role.replicas, downstream, link);
+    connection->router->figures->pubsub.replicas++;
+}
+
 static bool open_stream(struct connection *connection, const struct source_terms *terms)
 {
     struct downstream *downstream = connection->downstream;
@@ -212,11 +255,13 @@ static bool open_stream(struct connection *connection, const struct source_terms
     if (fd < 0)
         return false;
     downstream->stream = event_new(events, fd, EV_READ | EV_PERSIST, on_stream, connection);
-    downstream->timer = event_new(events, -1, EV_PERSIST, on_timer, connection);
-    if (downstream->stream == NULL)
+    if (downstream->stream == NULL) {
         close(fd);
-    return downstream->stream != NULL && downstream->timer != NULL &&
-           event_add(downstream->stream, NULL) == 0 &&
+        return false;
+    }
+    enlist(connection, fd);
+    downstream->timer = event_new(events, -1, EV_PERSIST, on_timer, connection);
+    return downstream->timer != NULL && event_add(downstream->stream, NULL) == 0 &&
            event_add(downstream->timer, &(struct timeval){ .tv_sec = 1 }) == 0;
 }
 

@@ -6,12 +6,10 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "kevy-router/replication/uplink.h"
-#include "protocol/reply.h"
 #include "protocol/request.h"
 #include "rdb/reader.h"
 #include "rdb/rebuilder.h"
 
-#define RECEIPT_BYTES (64 * KEVY_KIB)
 #define OFFSET_MAX ((int64_t)1 << 62)
 
 enum { END_MARK_BYTES = 40, DRAIN_MS = 5000 };
@@ -21,7 +19,6 @@ struct import {
     struct uplink *uplink;
     struct redis_place place;
     unsigned db;
-    size_t unreceipted_bytes;
 };
 
 static enum kevy_status refuse(struct uplink *uplink, const char *what, struct kevy_bytes line)
@@ -30,25 +27,13 @@ static enum kevy_status refuse(struct uplink *uplink, const char *what, struct k
                           (int)kevy_min(line.len, 200), line.data, what);
 }
 
-static size_t add_command(struct uplink *uplink, const struct kevy_bytes *argv, size_t argc)
-{
-    uplink->courier.request_count++;
-    return kevy_put_request(&uplink->courier.outlet.pending, argv, argc);
-}
-
 static void add_select(struct uplink *uplink, int64_t db)
 {
     char digits[KEVY_INTEGER_TEXT_MAX];
 
-    add_command(uplink,
-                (struct kevy_bytes[]){ KEVY_BYTES("SELECT"), kevy_integer_text(digits, db) }, 2);
-}
-
-static enum kevy_status issue_receipt(struct uplink *uplink, int64_t offset, size_t bytes)
-{
-    KEVY_TRY(uplink_await_room(uplink));
-    courier_issue_receipt(&uplink->courier, offset, bytes);
-    return uplink_tend(uplink);
+    courier_add_command(
+        &uplink->courier,
+        (struct kevy_bytes[]){ KEVY_BYTES("SELECT"), kevy_integer_text(digits, db) }, 2);
 }
 
 static enum kevy_status send_rebuilt(void *context, const struct kevy_rdb_command *command)
@@ -58,13 +43,7 @@ static enum kevy_status send_rebuilt(void *context, const struct kevy_rdb_comman
     if (command->db != import->db)
         add_select(import->uplink, command->db);
     import->db = command->db;
-    import->unreceipted_bytes += add_command(import->uplink, command->argv, command->argc);
-    size_t bytes = import->unreceipted_bytes;
-
-    if (bytes < RECEIPT_BYTES)
-        return KEVY_OK;
-    import->unreceipted_bytes = 0;
-    return issue_receipt(import->uplink, NO_OFFSET, bytes);
+    return uplink_pass_on(import->uplink, command->argv, command->argc);
 }
 
 /* A primary that is itself a replica does not begin its stream with a SELECT. */
@@ -133,8 +112,9 @@ static enum kevy_status send_file(struct import *import, struct kevy_bytes file)
 
     rebuilder.empty_dbs = UINT_MAX;
     if (status == KEVY_OK) {
-        add_command(uplink, (struct kevy_bytes[]){ KEVY_BYTES("FUNCTION"), KEVY_BYTES("FLUSH") },
-                    2);
+        courier_add_command(&uplink->courier,
+                            (struct kevy_bytes[]){ KEVY_BYTES("FUNCTION"), KEVY_BYTES("FLUSH") },
+                            2);
         status = kevy_rdb_read(&reader, &file);
     }
     kevy_rdb_reader_free(&reader);
@@ -154,8 +134,7 @@ static enum kevy_status load(struct import *import)
 
     kevy_file_unmap(file);
     KEVY_TRY(status);
-    while (!courier_is_settled(&uplink->courier))
-        KEVY_TRY(uplink_await(uplink, 0, &(bool){ false }));
+    KEVY_TRY(uplink_await_answers(uplink));
     return uplink_deliver(uplink, KEVY_APPLY_END_IMPORT, (struct kevy_token){ 0 }, KEVY_BYTES(""),
                           NO_OFFSET);
 }
@@ -172,7 +151,18 @@ struct relay {
     bool is_in_transaction;
 };
 
-static void take_command(struct relay *relay)
+/* Were the router to refuse it, the commands after it would run in the database before. */
+static enum kevy_status take_select(struct relay *relay, struct kevy_bytes db)
+{
+    if (kevy_parse_integer(db, &relay->db) && relay->db >= 0 && relay->db < KEVY_DATABASES)
+        return KEVY_OK;
+    return kevy_error_set(&relay->uplink->error, KEVY_INVALID,
+                          "the primary writes to database %.*s, and kevy's last is %d",
+                          (int)kevy_min(db.len, KEVY_INTEGER_TEXT_MAX), db.data,
+                          KEVY_DATABASES - 1);
+}
+
+static enum kevy_status take_command(struct relay *relay)
 {
     const struct kevy_parsed *parsed = &relay->parsed;
     struct kevy_bytes name = parsed->argc > 0 ? parsed->argv[0] : KEVY_BYTES("PING");
@@ -183,9 +173,9 @@ static void take_command(struct relay *relay)
     if (kevy_bytes_is(name, "MULTI") || kevy_bytes_is(name, "EXEC"))
         relay->is_in_transaction = kevy_bytes_is(name, "MULTI");
     if (kevy_bytes_is(name, "SELECT") && parsed->argc == 2)
-        kevy_parse_integer(parsed->argv[1], &relay->db);
+        KEVY_TRY(take_select(relay, parsed->argv[1]));
     if (relay->is_in_transaction)
-        return;
+        return KEVY_OK;
     if (!is_for_link)
         courier_add(&relay->uplink->courier,
                     (struct kevy_bytes){ uplink_unread(relay->uplink).data, relay->parsed_bytes },
@@ -195,6 +185,7 @@ static void take_command(struct relay *relay)
     relay->place->db = relay->db;
     relay->parsed_bytes = 0;
     relay->parsed_count = 0;
+    return KEVY_OK;
 }
 
 static enum kevy_status take_commands(struct relay *relay)
@@ -213,7 +204,7 @@ static enum kevy_status take_commands(struct relay *relay)
         if (result == KEVY_PARSE_ERROR ||
             (parsed->argc > 0 && kevy_bytes_start_with(parsed->argv[0], KEVY_BYTES("."))))
             return refuse(relay->uplink, "a command", rest);
-        take_command(relay);
+        KEVY_TRY(take_command(relay));
     }
 }
 
@@ -223,12 +214,9 @@ static enum kevy_status relay_stream(struct relay *relay)
 
     add_select(uplink, relay->db);
     for (;;) {
-        int64_t before = relay->place->offset;
-
         KEVY_TRY(take_commands(relay));
         uplink->figures->primary_offset = (uint64_t)relay->place->offset;
-        KEVY_TRY(
-            issue_receipt(uplink, relay->place->offset, (size_t)(relay->place->offset - before)));
+        KEVY_TRY(uplink_issue_receipt(uplink, relay->place->offset));
         KEVY_TRY(uplink_need(uplink, uplink_unread(uplink).len + 1));
     }
 }
@@ -238,7 +226,7 @@ static void keep_place(struct uplink *uplink, const struct redis_place *place)
 {
     int64_t deadline_ms = kevy_steady_ms() + DRAIN_MS;
     struct kevy_error reason = uplink->error;
-    enum kevy_status status = KEVY_OK;
+    enum kevy_status status = uplink->courier.has_met_error ? KEVY_IO : KEVY_OK;
 
     uplink->kind = PRIMARY_UNKNOWN;
     while (status == KEVY_OK && !courier_is_settled(&uplink->courier) &&
@@ -246,6 +234,8 @@ static void keep_place(struct uplink *uplink, const struct redis_place *place)
         status = uplink_await(uplink, 0, &(bool){ false });
     uplink->redis = courier_is_settled(&uplink->courier) ? *place : (struct redis_place){ 0 };
     uplink->error = reason;
+    if (courier_has_left_gap(&uplink->courier))
+        uplink->router->board->replication.has_gap = true;
 }
 
 /* "+FULLRESYNC id offset", or "+CONTINUE" and perhaps a new id. */
@@ -285,6 +275,6 @@ enum kevy_status uplink_follow_redis(struct uplink *uplink, struct kevy_bytes re
     enum kevy_status status = relay_stream(&relay);
 
     kevy_parsed_free(&relay.parsed);
-    keep_place(uplink, &import.place);
+    keep_place(uplink, status == KEVY_INVALID ? &(struct redis_place){ 0 } : &import.place);
     return status;
 }

@@ -37,6 +37,17 @@ static void empty_pending(struct outlet *outlet)
     outlet->pending_sent = 0;
 }
 
+/* A caller that keeps appending may never let it run empty. */
+static void drop_sent(struct outlet *outlet)
+{
+    if (outlet_pending_bytes(outlet) == 0) {
+        empty_pending(outlet);
+    } else if (outlet->pending_sent >= kevy_max(outlet_pending_bytes(outlet), PENDING_BYTES_MAX)) {
+        kevy_buffer_drop(&outlet->pending, outlet->pending_sent);
+        outlet->pending_sent = 0;
+    }
+}
+
 static ssize_t send_some(struct outlet *outlet)
 {
     struct kevy_bytes unsent = unsent_of(outlet);
@@ -51,8 +62,7 @@ static ssize_t send_some(struct outlet *outlet)
     }
     sent = send(outlet->fd, unsent.data, unsent.len, 0);
     outlet->pending_sent += sent > 0 ? (size_t)sent : 0;
-    if (outlet->pending_sent == outlet->pending.len)
-        empty_pending(outlet);
+    drop_sent(outlet);
     return sent;
 }
 

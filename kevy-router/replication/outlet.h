@@ -24,6 +24,11 @@ static inline bool outlet_is_empty(const struct outlet *outlet)
     return outlet->file == NULL && outlet->pending.len == 0;
 }
 
+static inline size_t outlet_pending_bytes(const struct outlet *outlet)
+{
+    return outlet->pending.len - outlet->pending_sent;
+}
+
 /* Sends what the socket takes now. KEVY_ABORTED if it has been closed. */
 enum kevy_status outlet_push(struct outlet *outlet, struct kevy_error *error);
 

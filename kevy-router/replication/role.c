@@ -71,6 +71,15 @@ const char *role_refusal(const struct router *router, unsigned flags)
                                                    : NULL;
 }
 
+bool role_may_undo_load(const struct router *router)
+{
+    const struct kevy_board *board = router->board;
+
+    return board->replication.lineage.was_empty &&
+           (board->replication.is_loading ||
+            board->shards[0].engine.bookmark.wholeness == KEVY_FILLING);
+}
+
 enum kevy_link_state role_link_state(const struct router *router)
 {
     const struct kevy_link_figures *link = &router->board->replication.link;
@@ -100,7 +109,8 @@ static enum kevy_status grant(struct wish *wish, struct kevy_settings *settings)
 
     if (kevy_endpoint_equal(&settings->replicaof, &wish->primary))
         return KEVY_NOT_FOUND;
-    if (!kevy_endpoint_is_set(&wish->primary) && role_is_loading(wish->router))
+    if (!kevy_endpoint_is_set(&wish->primary) && role_is_loading(wish->router) &&
+        !role_may_undo_load(wish->router))
         return KEVY_INVALID;
     KEVY_TRY(kevy_lineage_set_primary(&lineage, &wish->primary, &wish->error));
     if (settings->aof)

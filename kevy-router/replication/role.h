@@ -26,8 +26,14 @@ static inline bool role_is_replica(const struct router *router)
 
 static inline bool role_is_loading(const struct router *router)
 {
-    return router->board->replication.is_loading || router->board->replication.partial_shards != 0;
+    const struct kevy_replication *replication = &router->board->replication;
+
+    return replication->is_loading || replication->has_gap || replication->partial_shards != 0;
 }
+
+/* Whether a load into an empty server is unfinished. The next attempt of the link (uplink.h) then
+ * empties the server again, even if that has become a primary. */
+bool role_may_undo_load(const struct router *router);
 
 /* Of the link to the primary that the settings name. */
 enum kevy_link_state role_link_state(const struct router *router);

@@ -14,6 +14,8 @@
 #include "replication/full_copy.h"
 #include "replication/message.h"
 
+#define PUBLISHED_READ_BYTES (512 * KEVY_KIB) /* more than the socket holds */
+
 enum {
     BEAT_MS = 1000,
     REVIEW_MS = 100,
@@ -29,7 +31,8 @@ struct source {
     struct kevy_braid *braid;
     struct outlet outlet;
     struct pins pins;
-    bool is_placed; /* the braid is where the replica will be */
+    struct kevy_buffer published; /* from the router; the last may be incomplete */
+    bool is_placed;               /* the braid is where the replica will be */
     int64_t sent_ms;
     int64_t reviewed_ms;
     struct kevy_error error;
@@ -237,6 +240,44 @@ static enum kevy_status send_writes(struct source *source, uint64_t newest, uint
     return drain(source);
 }
 
+/* Gives the length of the whole ones at the front, and waits until the writes before them are
+ * final. Those have their positions, since the router sends only after its turn. */
+static enum kevy_status collect_published(struct source *source, size_t *len_out)
+{
+    struct kevy_buffer *published = &source->published;
+    char *room = kevy_buffer_reserve(published, PUBLISHED_READ_BYTES);
+
+    if (room == NULL)
+        return kevy_error_no_memory(&source->error);
+    ssize_t got = read(source->outlet.fd, room, PUBLISHED_READ_BYTES);
+
+    *len_out = 0;
+    if (got <= 0)
+        return KEVY_OK;
+    published->len += (size_t)got;
+    struct kevy_reader rest = kevy_reader_of(kevy_buffer_bytes(published));
+
+    while (kevy_publication_read(&rest, &(struct kevy_publication){ 0 }))
+        *len_out = (size_t)(rest.at - published->data);
+    if (*len_out > 0)
+        return await_position(source, source->router->hub.control->last_position);
+    add_message(source, KEVY_MESSAGE_BEAT, KEVY_BYTES("")); /* has the router send the rest */
+    return KEVY_OK;
+}
+
+static enum kevy_status send_published(struct source *source, size_t len)
+{
+    struct kevy_buffer *published = &source->published;
+
+    if (len == 0)
+        return KEVY_OK;
+    add_message(source, KEVY_MESSAGE_PUBLISHED, (struct kevy_bytes){ published->data, len });
+    kevy_buffer_drop(published, len);
+    if (published->len == 0 && published->capacity > 4 * PUBLISHED_READ_BYTES)
+        kevy_buffer_free(published);
+    return drain(source);
+}
+
 static void rest_unless_awaited(const struct source *source)
 {
     for (unsigned router = 0; router < source->router->hub.layout.router_count; router++) {
@@ -250,6 +291,9 @@ static enum kevy_status stream(struct source *source)
 {
     for (;;) {
         uint32_t listened = kevy_news_listen(source->replication);
+        size_t published_len;
+
+        KEVY_TRY(collect_published(source, &published_len));
         uint64_t newest = logs_newest(source->router);
         uint64_t final = logs_final(source->router, mark_of(source));
         uint64_t before = source->braid->position;
@@ -257,6 +301,7 @@ static enum kevy_status stream(struct source *source)
         if (newest > final)
             logs_close_block(source->router, newest);
         KEVY_TRY(send_writes(source, newest, final));
+        KEVY_TRY(send_published(source, published_len));
         if (source->braid->position != before || newest <= final)
             rest_unless_awaited(source);
         kevy_news_sleep(source->replication, listened, newest > final ? RETRY_MS : REVIEW_MS);
@@ -306,6 +351,7 @@ static void *run(void *argument)
     take_leave(source, serve(source));
     pins_drop_all(&source->pins);
     kevy_braid_free(source->braid);
+    kevy_buffer_free(&source->published);
     outlet_free(&source->outlet);
     close(source->outlet.fd);
     free(source);

@@ -11,6 +11,6 @@ struct source_terms {
 };
 
 /* Returns the socket to read the stream from, or -1. Closing that ends the thread, and the thread's
- * end closes it. */
+ * end closes it. Publications that are written to it join the stream. */
 int source_start(const struct router *router, const struct source_terms *terms);
 #endif

@@ -12,6 +12,7 @@
 #include "protocol/reply.h"
 
 #define READ_BYTES (256 * KEVY_KIB)
+#define RECEIPT_BYTES (64 * KEVY_KIB)
 
 enum {
     ACKNOWLEDGE_MS = 750, /* so that, with the polls, there is one in every second */
@@ -168,9 +169,16 @@ enum kevy_status uplink_await_primary(struct uplink *uplink, short events)
     return KEVY_OK;
 }
 
-enum kevy_status uplink_await_room(struct uplink *uplink)
+static enum kevy_status await_room(struct uplink *uplink)
 {
     while (!courier_has_room(&uplink->courier))
+        KEVY_TRY(uplink_await(uplink, 0, &(bool){ false }));
+    return KEVY_OK;
+}
+
+enum kevy_status uplink_await_answers(struct uplink *uplink)
+{
+    while (!courier_is_settled(&uplink->courier))
         KEVY_TRY(uplink_await(uplink, 0, &(bool){ false }));
     return KEVY_OK;
 }
@@ -226,13 +234,34 @@ enum kevy_status uplink_read_line(struct uplink *uplink, struct kevy_bytes *line
     return KEVY_OK;
 }
 
+enum kevy_status uplink_issue_receipt(struct uplink *uplink, int64_t offset)
+{
+    KEVY_TRY(await_room(uplink));
+    courier_issue_receipt(&uplink->courier, offset);
+    return uplink_tend(uplink);
+}
+
+enum kevy_status uplink_pass_on(struct uplink *uplink, const struct kevy_bytes *argv, size_t argc)
+{
+    courier_add_command(&uplink->courier, argv, argc);
+    if (uplink->courier.unreceipted_bytes < RECEIPT_BYTES)
+        return KEVY_OK;
+    return uplink_issue_receipt(uplink, NO_OFFSET);
+}
+
 enum kevy_status uplink_deliver(struct uplink *uplink, enum kevy_apply_step step,
                                 struct kevy_token token, struct kevy_bytes effects, int64_t offset)
 {
-    KEVY_TRY(uplink_await_room(uplink));
+    KEVY_TRY(await_room(uplink));
     return courier_deliver(&uplink->courier,
                            (struct kevy_apply_facts){ step, uplink->tenure, token }, effects,
                            offset, uplink->router->shard_count, &uplink->error);
+}
+
+void uplink_show_transfer(struct uplink *uplink)
+{
+    uplink->figures->copied_bytes = 0;
+    uplink->figures->state = KEVY_LINK_SYNCING;
 }
 
 static const char *spool_folder(const struct uplink *uplink)
@@ -244,8 +273,7 @@ enum kevy_status uplink_spool(struct uplink *uplink, struct kevy_bytes bytes)
 {
     if (uplink->spool == NULL) {
         KEVY_TRY(kevy_file_open_scratch(spool_folder(uplink), &uplink->spool, &uplink->error));
-        uplink->figures->copied_bytes = 0;
-        uplink->figures->state = KEVY_LINK_SYNCING;
+        uplink_show_transfer(uplink);
     }
     if (!kevy_file_write_at(fileno(uplink->spool), bytes, uplink->figures->copied_bytes))
         return kevy_error_set(&uplink->error, KEVY_INVALID,

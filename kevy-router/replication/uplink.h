@@ -54,6 +54,9 @@ struct uplink {
 /* The thread. It ends when the router closes the courier's socket, at the latest. */
 void *uplink_run(void *argument);
 
+/* Whether the server holds nothing that a load would cost it: no data, or none that it serves. */
+bool uplink_has_nothing_to_lose(const struct uplink *uplink);
+
 /* Puts the data out of the clients' reach, and removes it. Until then a failure has cost nothing.
  */
 enum kevy_status uplink_begin_load(struct uplink *uplink, enum kevy_apply_step step);
@@ -69,7 +72,9 @@ enum kevy_status uplink_await(struct uplink *uplink, short events, bool *is_read
 
 /* Waits until they have come. */
 enum kevy_status uplink_await_primary(struct uplink *uplink, short events);
-enum kevy_status uplink_await_room(struct uplink *uplink);
+
+/* Waits until the router has answered every request. */
+enum kevy_status uplink_await_answers(struct uplink *uplink);
 
 static inline struct kevy_bytes uplink_unread(const struct uplink *uplink)
 {
@@ -85,8 +90,14 @@ enum kevy_status uplink_read_line(struct uplink *uplink, struct kevy_bytes *line
 /* Sends a command, whose words end with NULL. */
 enum kevy_status uplink_say(struct uplink *uplink, const char *const *words);
 
+/* These give the courier a receipt; a command, with a receipt now and then; and a shipment. */
+enum kevy_status uplink_issue_receipt(struct uplink *uplink, int64_t offset);
+enum kevy_status uplink_pass_on(struct uplink *uplink, const struct kevy_bytes *argv, size_t argc);
 enum kevy_status uplink_deliver(struct uplink *uplink, enum kevy_apply_step step,
                                 struct kevy_token token, struct kevy_bytes effects, int64_t offset);
+
+/* Before the first bytes of a copy. The spool calls it by itself. */
+void uplink_show_transfer(struct uplink *uplink);
 
 /* The spool is opened by the first bytes, and closed by the mapping, which pairs with
  * kevy_file_unmap(). */

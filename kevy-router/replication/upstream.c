@@ -157,7 +157,7 @@ static void on_timer(int fd, short events, void *argument)
         reap(upstream);
     if (upstream->uplink != NULL)
         look_again(upstream, THREAD_POLL_MS);
-    else if (role_is_replica(router) && !router->process->must_stop)
+    else if ((role_is_replica(router) || role_may_undo_load(router)) && !router->process->must_stop)
         start_when_due(upstream);
 }
 

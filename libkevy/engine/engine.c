@@ -268,6 +268,7 @@ static void keyspace_stats(const struct kevy_keyspace *keyspace,
         stats_out->dbs[db].expiring = keyspace->dbs[db].space->expiring_count;
         stats_out->dbs[db].timed_hashes = keyspace->dbs[db].space->timed_hash_count;
     }
+    stats_out->system_keys = keyspace->dbs[KEVY_SYSTEM_DB].space->key_count;
     stats_out->used_bytes = kevy_heap_used_bytes(keyspace->values.pool.heap);
     stats_out->expired_keys = keyspace->expired_count;
     stats_out->evicted_keys = keyspace->evicted_count;

@@ -38,6 +38,7 @@ struct kevy_engine_stats {
         uint64_t expiring;
         uint64_t timed_hashes;
     } dbs[KEVY_DATABASES];
+    uint64_t system_keys;
     uint64_t used_bytes;
     uint64_t expired_keys;
     uint64_t evicted_keys;

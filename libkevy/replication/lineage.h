@@ -21,7 +21,8 @@ struct kevy_lineage {
     struct kevy_endpoint configured; /* what the settings said at the last start */
     struct kevy_endpoint primary;    /* none for a primary */
     uint64_t tenure;
-    uint64_t epoch_count;
+    uint32_t epoch_count;
+    uint32_t was_empty; /* when the last full sync began to load, so that one can be undone */
     struct kevy_epoch epochs[KEVY_MAX_EPOCHS]; /* oldest first */
 };
 

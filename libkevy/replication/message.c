@@ -6,6 +6,25 @@
 
 enum { WORD_DIGITS = 16 };
 
+void kevy_publication_put(struct kevy_buffer *out, struct kevy_publication publication)
+{
+    kevy_put_varint(out, publication.is_sharded);
+    kevy_put_blob(out, publication.channel);
+    kevy_put_blob(out, publication.text);
+}
+
+bool kevy_publication_read(struct kevy_reader *reader, struct kevy_publication *publication_out)
+{
+    struct kevy_reader rest = *reader;
+
+    publication_out->is_sharded = kevy_read_varint(&rest) != 0;
+    publication_out->channel = kevy_read_blob(&rest);
+    publication_out->text = kevy_read_blob(&rest);
+    if (!rest.failed)
+        *reader = rest;
+    return !rest.failed;
+}
+
 struct kevy_token_words kevy_words_of_token(struct kevy_token token)
 {
     struct kevy_token_words words = { "?", "-1" };

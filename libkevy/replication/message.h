@@ -1,6 +1,7 @@
 /* What a primary sends to a replica that is kevy too. README.md describes the protocol. */
 #ifndef KEVY_REPLICATION_MESSAGE_H
 #define KEVY_REPLICATION_MESSAGE_H
+#include "base/codec.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "keyspace/bookmark.h"
@@ -14,10 +15,11 @@
 
 enum kevy_message_kind {
     KEVY_MESSAGE_BEAT = 1,
-    KEVY_MESSAGE_WRITES = 2,   /* effects, and the token of the state after them */
-    KEVY_MESSAGE_COPY = 3,     /* effects that build a part of the data from nothing */
-    KEVY_MESSAGE_COPY_END = 4, /* the token of the state that those add up to */
-    KEVY_MESSAGE_FAILURE = 5,  /* words; nothing follows */
+    KEVY_MESSAGE_WRITES = 2,    /* effects, and the token of the state after them */
+    KEVY_MESSAGE_COPY = 3,      /* effects that build a part of the data from nothing */
+    KEVY_MESSAGE_COPY_END = 4,  /* the token of the state that those add up to */
+    KEVY_MESSAGE_FAILURE = 5,   /* words; nothing follows */
+    KEVY_MESSAGE_PUBLISHED = 6, /* publications */
 };
 
 /* Sent as it stands, in front of `len` bytes. */
@@ -27,6 +29,18 @@ struct kevy_message {
     uint64_t newest; /* the position of the primary's last write */
     struct kevy_token token;
 };
+
+/* The words of a PUBLISH or an SPUBLISH. */
+struct kevy_publication {
+    bool is_sharded;
+    struct kevy_bytes channel;
+    struct kevy_bytes text;
+};
+
+void kevy_publication_put(struct kevy_buffer *out, struct kevy_publication publication);
+
+/* False, with the reader left as it was, unless a whole one comes next. */
+bool kevy_publication_read(struct kevy_reader *reader, struct kevy_publication *publication_out);
 
 enum { KEVY_REPLICATION_ID_LEN = 40 };
 

@@ -35,8 +35,9 @@ enum kevy_status kevy_reply_count_take(struct kevy_reply_count *count, struct ke
                                        struct kevy_error *error)
 {
     struct kevy_bytes rest = kevy_buffer_bytes(input);
+    enum kevy_status status = KEVY_OK;
 
-    while (rest.len > 0) {
+    while (rest.len > 0 && status == KEVY_OK) {
         if (count->bytes_left > 0) {
             rest = kevy_bytes_after(rest, take_bulk(count, rest.len));
             continue;
@@ -48,10 +49,11 @@ enum kevy_status kevy_reply_count_take(struct kevy_reply_count *count, struct ke
         struct kevy_bytes line = { rest.data, (size_t)(end + 1 - rest.data) };
 
         if (kevy_answer_is_error(line))
-            return kevy_error_set(error, KEVY_INVALID, "%.*s", (int)line.len - 3, line.data + 1);
-        take_line(count, line);
+            status = kevy_error_set(error, KEVY_INVALID, "%.*s", (int)line.len - 3, line.data + 1);
+        else
+            take_line(count, line);
         rest = kevy_bytes_after(rest, line.len);
     }
     kevy_buffer_drop(input, input->len - rest.len);
-    return KEVY_OK;
+    return status;
 }

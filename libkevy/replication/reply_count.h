@@ -13,7 +13,7 @@ struct kevy_reply_count {
 };
 
 /* Takes what it can from the front of `input`. An error, even inside an array, gives KEVY_INVALID
- * and its words. */
+ * and its words. It is the last that is taken, and is not counted. */
 enum kevy_status kevy_reply_count_take(struct kevy_reply_count *count, struct kevy_buffer *input,
                                        struct kevy_error *error);
 #endif

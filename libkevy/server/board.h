@@ -27,6 +27,7 @@ enum kevy_topic_kind { KEVY_CHANNEL, KEVY_PATTERN, KEVY_SHARD_CHANNEL, KEVY_TOPI
 /* Written by its router, and zeroed by kevyd when that dies. */
 struct kevy_pubsub_figures {
     alignas(64) _Atomic uint64_t subscriptions; /* of all kinds; raised before one is confirmed */
+    _Atomic uint64_t replicas;                  /* which get every message */
     uint64_t subscribers;
     uint64_t topics[KEVY_TOPIC_KINDS];
 };

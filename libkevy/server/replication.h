@@ -54,7 +54,8 @@ struct kevy_replication {
     /* Every turn reads these, and they seldom change. */
     alignas(64) _Atomic uint64_t partial_shards; /* each shard's bit: it is not KEVY_WHOLE */
     _Atomic bool is_loading;                     /* the link's: that may be about to be so */
-    _Atomic bool is_link_open;                   /* the first router's: it may still write */
+    _Atomic bool has_gap;      /* the link's: commands of a Redis have run after one that failed */
+    _Atomic bool is_link_open; /* the first router's: it may still write */
 
     /* Anyone's. */
     alignas(64) _Atomic uint32_t news; /* see below */

@@ -368,6 +368,24 @@ def test_watches_readers_subscribers_and_the_feed_hear_of_writes(start_server, s
     assert [words[0] for _, words in frames] == [b"RPUSH", b"LPOP", b"XADD"]
 
 
+@pytest.mark.parametrize("router", [0, 1])
+def test_what_is_published_reaches_replicas_behind_the_writes_before_it(start_server, router):
+    primary, middle, last = (start_server("--routers", 2) for _ in range(3))
+    link(middle, primary)
+    link(last, middle)
+    for server in (primary, middle):
+        wait_until(lambda: "state=online" in server.info("replication")["slave0"])
+    writer, listener, reader = client_on(primary, router), client_on(last, router), last.client()
+    listener.pipeline([["SUBSCRIBE", "news"], ["SSUBSCRIBE", "news"]])
+    for n, text in enumerate([b"", b"x" * 3_000_000, *[b"\0\r\n"] * 20], 1):
+        assert writer.pipeline([["INCR", "n"], ["PUBLISH", "news", text]]) == [n, 0]
+        assert listener.read() == [b"message", b"news", text]
+        assert reader("GET", "n") == b"%d" % n
+    writer.pipeline(("SPUBLISH", "news", n) for n in range(5000))
+    assert all(listener.read() == [b"smessage", b"news", b"%d" % n] for n in range(5000))
+    assert syncs(primary) == syncs(middle) == (1, 0)
+
+
 def test_a_replica_can_have_replicas(start_server, server, client, replica):
     last, other = start_server(), start_server()
     link(last, replica)

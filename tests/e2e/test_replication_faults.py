@@ -252,24 +252,54 @@ def test_a_former_replica_that_has_written_does_not_go_on(start_server, server):
     assert syncs(server) == (2, 0)
 
 
-def test_a_broken_transfer_leaves_the_old_data(start_server, server):
+@pytest.mark.parametrize(
+    "line", ["SET old 1", "IDX.CREATE old ON PREFIX u: FIELD n TYPE i64 KIND range"]
+)
+def test_a_broken_transfer_leaves_the_old_data(start_server, server, line):
+    def contents():
+        return reader("KEYS", "*"), [index[:2] for index in reader("IDX.LIST")]
+
     write(server, 1000, 1000)
     replica = start_server()
     reader = replica.client()
-    reader("SET", "old", 1)
+    reader(*line.split())
+    old = contents()
     with Cable(server) as cable:
         cable.budget = 500_000
         point(replica, cable)
         wait_until(lambda: replica.info("replication")["master_sync_in_progress"] == "1")
-        assert reader("KEYS", "*") == [b"old"]
+        assert contents() == old
     link_error(replica)
-    assert reader.pipeline([["REPLICAOF", "NO", "ONE"], ["KEYS", "*"]]) == ["OK", [b"old"]]
+    assert reader("REPLICAOF", "NO", "ONE") == "OK" and contents() == old
+
+
+@pytest.mark.parametrize("mishap", ["cut", "promotion", "kill", "router"])
+def test_an_empty_replica_loads_at_once_and_a_break_leaves_it_empty(start_server, server, mishap):
+    write(server, 1000, 1000)
+    replica = start_server()
+    with Cable(server) as cable:
+        for _ in range(2):  # the second time it has a bookmark
+            cable.budget, cable.is_cut = 500_000, False
+            point(replica, cable)
+            wait_until(lambda: replica.info("keyspace"))
+            assert replica.client()("LLEN", "list:1").startswith("LOADING")
+            if mishap == "promotion":
+                assert replica.client()("REPLICAOF", "NO", "ONE") == "OK"
+            cable.is_cut = mishap == "cut"
+            if mishap in MISHAPS:
+                MISHAPS[mishap](replica)
+            wait_until(lambda: replica.info("persistence")["loading"] == "0")
+            lines = ["REPLICAOF NO ONE", "KEYS *", "SET own 1", "DEL own"]
+            assert replica.client().pipeline(map(str.split, lines)) == ["OK", [], "OK", 1]
+    link(replica, server)
+    converge(server, replica)
 
 
 @pytest.mark.parametrize("mishap", ["kill", "router"])
 def test_a_broken_load_is_neither_served_nor_promoted(start_faulty, server, mishap):
     write(server, 6000, 1000)
     replica = start_faulty()
+    replica.client()("SET", "old", 1)
     with Cable(server) as cable:
         trap = replica.plan.trap("replication.loading", Blow.FREEZE_THREAD, hit=50)
         point(replica, cable)
@@ -289,6 +319,7 @@ def test_a_broken_load_is_neither_served_nor_promoted(start_faulty, server, mish
 def test_a_full_sync_outlives_a_death_at_each_step(start_faulty, step):
     primary, replica = start_faulty(), start_faulty()
     write(primary, 1000, 1000)
+    replica.client()("SET", "old", 1)
     victim = primary if step == "copied" else replica
     trap = victim.plan.trap(f"replication.{step}", Blow.KILL_PROCESS)
     with suppress(ConnectionError):
@@ -434,6 +465,33 @@ def test_a_write_that_does_not_fit_puts_the_data_out_of_reach(start_server, serv
     primary = start_server()
     link(server, primary)
     converge(primary, server)
+
+
+@pytest.mark.parametrize(
+    "stream, words, leaves_gap",
+    [
+        ("NOPE|SET new later", "NOPE", False),
+        ("MULTI|SET new half|NOPE|EXEC|SET new later", "NOPE", False),
+        ("SELECT 20|SET new elsewhere", "database 20", False),
+        ("SET new odd NOPE", "syntax", False),
+        ("SET new odd NOPE|SET new later", "syntax", True),
+        ("MULTI|SET new half|SET new odd NOPE|EXEC", "syntax", True),
+    ],
+)
+def test_nothing_is_shown_past_a_command_of_redis_that_fails(
+    server, client, stream, words, leaves_gap
+):
+    start = FULL + b"$%d\r\n" % len(RDB) + RDB
+    with mock_primary(server, start) as peer:
+        wait_until(lambda: is_linked(server))
+        peer.sendall(stream.replace("|", "\r\n").encode() + b"\r\n")
+        assert words in link_error(server)
+    if leaves_gap:
+        assert client("GET", "new").startswith("LOADING")
+        assert client("REPLICAOF", "NO", "ONE").startswith("LOADING")
+        with mock_primary(server, start):
+            wait_until(lambda: is_linked(server))
+    assert client.pipeline([["REPLICAOF", "NO", "ONE"], ["GET", "new"]]) == ["OK", b"v"]
 
 
 def test_a_late_command_of_redis_finds_what_has_expired_here(server, client):

@@ -40,6 +40,8 @@ START_TEST(an_error_inside_a_transaction_is_found)
     ck_assert_int_eq(kevy_reply_count_take(&count, &input, &error), KEVY_INVALID);
     ck_assert_str_eq(error.message, "WRONGTYPE no list");
     ck_assert_uint_eq(count.replies, 1);
+    ck_assert_uint_eq(count.elements_left, 1);
+    ck_assert(kevy_bytes_is(kevy_buffer_bytes(&input), "+OK\r\n"));
     kevy_buffer_free(&input);
 }
 END_TEST
