@@ -83,7 +83,7 @@ enum kevy_status kevy_probation_put_claims(struct kevy_catalog *catalog, struct 
     while (kevy_reader_has_more(&written)) {
         struct kevy_index *index;
 
-        kevy_read_struct(&written, (void *)&index, sizeof(void *));
+        memcpy((void *)&index, kevy_read_bytes(&written, sizeof(void *)).data, sizeof(void *));
         KEVY_TRY(put_claim(index, kevy_read_blob(&written), out));
     }
     return KEVY_OK;
