@@ -142,6 +142,13 @@ static inline unsigned kevy_keyword_bit(struct kevy_bytes word, const char *cons
     return 0;
 }
 
+/* Given a small array, GCC warns of the branches for lengths that it cannot hold. */
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
+
 static inline void kevy_ends_copy(char *to, struct kevy_bytes from, size_t width)
 {
     memcpy(to, from.data, width);
@@ -172,6 +179,8 @@ static inline char *kevy_bytes_copy(char *to, struct kevy_bytes from)
     }
     return to + from.len;
 }
+
+#pragma GCC diagnostic pop
 
 /* Starts fetching them into the cache, so that the misses overlap. */
 __attribute__((always_inline)) static inline void kevy_prefetch_all(const void *start, size_t len)
