@@ -38,7 +38,9 @@ def main() -> None:
     print(f"seed {arguments.seed}")
     with ExitStack() as cleanup:
         site = Site(cleanup)
-        schedule = Schedule(Run(site, arguments.seed, arguments.pace), arguments.seconds)
+        run = Run(site, arguments.seed, arguments.pace)
+        run.fill()
+        schedule = Schedule(run, arguments.seconds)
         try:
             schedule.follow()
         except Exception:

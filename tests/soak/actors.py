@@ -13,7 +13,7 @@ from faults.server import SHARDS, key_on
 from faults.workload import Command
 from harness.resp import Client, Error
 from harness.server import Server, wait_until
-from soak.lane import receive, refusal_in, send
+from soak.lane import REQUESTS_PER_ROUND, receive, refusal_in, send
 from soak.repertoire import random_row
 from soak.schema import LANES, QUERIES
 
@@ -55,8 +55,8 @@ class Churn(Actor):
         ]
         return self._rng.choices(writes, [4, 1, 1])[0]
 
-    def send(self) -> None:
-        self._requests = [*(self._write() for _ in range(12)), tuple(self._rng.choice(QUERIES))]
+    def send(self, count: int = REQUESTS_PER_ROUND) -> None:
+        self._requests = [*(self._write() for _ in range(count)), tuple(self._rng.choice(QUERIES))]
         send(self._client, self._requests)
 
     def collect(self) -> None:

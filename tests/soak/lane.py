@@ -15,7 +15,7 @@ from soak.repertoire import Repertoire
 from soak.schema import PASSWORD
 from soak.site import Site
 
-REQUESTS_PER_ROUND = 12
+REQUESTS_PER_ROUND = 30
 DID_NOT_RUN = ("MISCONF", "TRYAGAIN", "INDEXBUILDING")
 ABORTED = "EXECABORT Transaction discarded because of: "
 
@@ -65,8 +65,8 @@ class Lane:
         assert client("AUTH", f"lane{self._number}", PASSWORD) == "OK"
         return client
 
-    def send(self) -> None:
-        requests = [self._repertoire.request() for _ in range(REQUESTS_PER_ROUND)]
+    def send(self, count: int = REQUESTS_PER_ROUND) -> None:
+        requests = [self._repertoire.request() for _ in range(count)]
         self._unanswered = [Exchange(request) for request in requests]
         send(self._client, requests)
 

@@ -15,13 +15,15 @@ KIB = 1024
 LEAST_SAMPLES = 12
 
 # A figure may grow by a tenth, and by this much.
-SLACK = {"KiB of memory": 2 * KIB, "descriptors": 4, "KiB of files": 4 * KIB, "files": 20}
+SLACK = {"KiB of memory": 2 * KIB, "descriptors": 4, "KiB of files": 4 * KIB, "other files": 4}
 
 
-def _file_sizes(folder: Path) -> Iterator[int]:
+def _file_sizes(folder: Path) -> dict[Path, int]:
+    sizes = {}
     for path in folder.rglob("*"):
         with suppress(FileNotFoundError):
-            yield path.stat().st_size
+            sizes[path] = path.stat().st_size
+    return sizes
 
 
 def _figures(server: Server) -> Iterator[tuple[str, str, int]]:
@@ -31,9 +33,10 @@ def _figures(server: Server) -> Iterator[tuple[str, str, int]]:
             yield f"{program} {pid}", "descriptors", len(os.listdir(f"/proc/{pid}/fd"))
             if not is_sanitized(server):  # which holds on to freed memory
                 yield f"{program} {pid}", "KiB of memory", own_bytes(pid) // KIB
-    if sizes := list(_file_sizes(server.data_dir)):
-        yield "directory", "files", len(sizes)
-        yield "directory", "KiB of files", sum(sizes) // KIB
+    if sizes := _file_sizes(server.data_dir):
+        yield "directory", "KiB of files", sum(sizes.values()) // KIB
+        # The log is kept by its size, in as many files as there have been checkpoints.
+        yield "directory", "other files", sum(not path.match("log-*") for path in sizes)
 
 
 def _quarters(samples: list[int]) -> list[list[int]]:

@@ -39,7 +39,7 @@ class Run:
         primary = site.primary
         self.follower = Follower(site, rng("follower"))
         self.lanes = [Lane(site, number, rng(number)) for number in range(LANES)]
-        self.refusable: list[Actor] = [*self.lanes, Churn(primary, rng("churn"))]
+        self.refusable: list[Lane | Churn] = [*self.lanes, Churn(primary, rng("churn"))]
         self._actors: list[Actor] = [
             self.follower,
             Courier(primary, rng("courier")),
@@ -49,6 +49,15 @@ class Run:
             Onlooker(site.replica),
         ]
         catch_up(primary, site.replica)
+
+    def fill(self) -> None:
+        """Brings the keyspace near to its bounds."""
+        for _ in range(20):
+            for actor in self.refusable:
+                actor.send(600 if isinstance(actor, Churn) else 250)
+                actor.collect()
+                actor.trust()
+            self.follower.catch_up()
 
     def ask(self, *command: object) -> object:
         with Client(self.site.primary.port) as client:

@@ -11,7 +11,7 @@ from soak.mishaps import GENTLE, HARSH, Mishap
 from soak.run import Run
 
 HARSH_SHARE = 0.6
-AUDIT_EVERY_S = 12
+AUDIT_EVERY_S = 15
 
 
 class Schedule:
