@@ -239,21 +239,38 @@ static bool can_send_at_once(const struct connection *connection, size_t len)
            !connection->queue.is_muted && !output_is_past_hard_limit(connection, len);
 }
 
-KEVY_RARE void connection_send_large(struct connection *connection, struct kevy_bytes reply)
+/* Offers the socket the output and then the replies. Returns how much of those it took. */
+static size_t send_behind_output(struct connection *connection, const struct kevy_bytes *replies,
+                                 size_t count)
 {
-    if (can_send_at_once(connection, reply.len)) {
-        struct kevy_bytes earlier = unsent_output(connection);
-        struct iovec parts[] = { { (void *)earlier.data, earlier.len },
-                                 { (void *)reply.data, reply.len } };
-        struct msghdr both = { .msg_iov = parts, .msg_iovlen = KEVY_COUNT_OF(parts) };
-        size_t sent = count_sent(connection, sendmsg(connection->fd, &both, MSG_NOSIGNAL),
-                                 earlier.len + reply.len);
+    struct kevy_bytes earlier = unsent_output(connection);
+    struct iovec parts[1 + CONNECTION_RUN_MAX] = { { (void *)earlier.data, earlier.len } };
+    struct msghdr all = { .msg_iov = parts, .msg_iovlen = 1 + count };
+    size_t len = 0;
 
-        drop_output(connection, kevy_min(sent, earlier.len));
-        reply = kevy_bytes_after(reply, sent - kevy_min(sent, earlier.len));
+    for (size_t i = 0; i < count; i++) {
+        parts[1 + i] = (struct iovec){ (void *)replies[i].data, replies[i].len };
+        len += replies[i].len;
     }
-    if (reply.len > 0)
-        kevy_buffer_append(&connection->output, reply);
+    if (!can_send_at_once(connection, len))
+        return 0;
+    size_t sent =
+        count_sent(connection, sendmsg(connection->fd, &all, MSG_NOSIGNAL), earlier.len + len);
+
+    drop_output(connection, kevy_min(sent, earlier.len));
+    return sent - kevy_min(sent, earlier.len);
+}
+
+void connection_send_run(struct connection *connection, const struct kevy_bytes *replies,
+                         size_t count)
+{
+    size_t sent = send_behind_output(connection, replies, count);
+
+    for (size_t i = 0; i < count; i++) {
+        if (sent < replies[i].len)
+            kevy_buffer_append(&connection->output, kevy_bytes_after(replies[i], sent));
+        sent -= kevy_min(sent, replies[i].len);
+    }
 }
 
 static void send_output(struct connection *connection)

@@ -226,8 +226,11 @@ static inline bool connection_is_over_limit(const struct connection *connection)
            (connection_is_stranger(connection) && unsent_bytes > KEVY_MAX_STRANGER_OUTPUT_BYTES);
 }
 
-/* Adds a reply to the output, but copies only what the socket does not take at once. */
-void connection_send_large(struct connection *connection, struct kevy_bytes reply);
+enum { CONNECTION_RUN_MAX = 64 };
+
+/* Adds replies to the output, but copies only what the socket does not take at once. */
+void connection_send_run(struct connection *connection, const struct kevy_bytes *replies,
+                         size_t count);
 
 /* Sends each touched connection its output, and frees those that are done. */
 void connections_flush(struct router *router);

@@ -6,10 +6,10 @@
 
 #define WINDOW_BYTES KEVY_MIB
 
-/* From these sizes on, copying a reply costs more than sending it by itself. The last one would
- * have needed a send anyway. */
-#define LARGE_REPLY_BYTES (64 * KEVY_KIB)
-#define LARGE_LAST_REPLY_BYTES (8 * KEVY_KIB)
+/* A run of replies that starts with a large one is sent from where they lie, if that needs no
+ * further call or copying them would cost more than one. */
+#define LARGE_REPLY_BYTES (8 * KEVY_KIB)
+#define WORTH_A_SEND_BYTES (64 * KEVY_KIB)
 
 enum { SMALLEST_WINDOW = 32, WINDOW_BITS_MAX = 6 };
 enum { NO_MERGE = UINT16_MAX }; /* in place of a command, for a head that only intercepts */
@@ -178,13 +178,36 @@ static void offer_to_interceptor(struct connection *connection, size_t start)
         connection->output.len = start;
 }
 
-/* Of a request that has all its replies. */
-static bool is_large_and_plain(const struct queue *queue, const struct slot *head)
+static bool can_go_as_it_is(const struct connection *connection, const struct slot *slot)
 {
-    bool is_last = head == queue_slots(queue) + queue_length(queue) - 1;
+    return (slot->facts.state == SLOT_LENT || slot->facts.state == SLOT_STASHED) &&
+           slot->facts.part_count == 0 && is_acknowledged(connection->router, slot) &&
+           slot->len > 0 && bytes_of(&connection->queue, slot).data[0] != '-';
+}
 
-    return head->len >= (is_last ? LARGE_LAST_REPLY_BYTES : LARGE_REPLY_BYTES) &&
-           head->facts.part_count == 0 && bytes_of(queue, head).data[0] != '-';
+/* Returns how many slots have gone out. */
+KEVY_RARE static size_t send_large_run(struct connection *connection, const struct slot *head)
+{
+    struct queue *queue = &connection->queue;
+    size_t left = queue_length(queue) - (size_t)(head - queue_slots(queue));
+    struct kevy_bytes replies[CONNECTION_RUN_MAX];
+    size_t count = 0;
+    size_t lent_count = 0;
+    size_t len = 0;
+
+    if (!can_go_as_it_is(connection, head) || head->len < LARGE_REPLY_BYTES)
+        return 0;
+    for (; count < kevy_min(left, CONNECTION_RUN_MAX) && can_go_as_it_is(connection, head + count);
+         count++) {
+        replies[count] = bytes_of(queue, head + count);
+        lent_count += head[count].facts.state == SLOT_LENT;
+        len += head[count].len;
+    }
+    if (count < left && len < WORTH_A_SEND_BYTES)
+        return 0;
+    connection_send_run(connection, replies, count);
+    queue->lent_count -= lent_count;
+    return count;
 }
 
 /* `sent` is the head, or a part that was given up. With a `cause`, the outcome is called uncertain.
@@ -233,10 +256,7 @@ KEVY_RARE static enum outcome send_request(struct connection *connection, const 
     if (is_held && cause == NULL)
         return HELD;
     connection->queue.lent_count -= lent_count;
-    if (!is_held && is_large_and_plain(&connection->queue, head))
-        connection_send_large(connection, bytes_of(&connection->queue, head));
-    else
-        put_reply(connection, head, sent, is_held ? cause : NULL);
+    put_reply(connection, head, sent, is_held ? cause : NULL);
     return SENT;
 }
 
@@ -254,12 +274,17 @@ KEVY_HOT_LOOP static enum outcome send_in_order(struct connection *connection, c
         const struct slot *head = &slots[next];
 
         if (head->facts.state == SLOT_LENT && is_acknowledged(router, head) &&
-            head->len < LARGE_LAST_REPLY_BYTES && head->data[0] != '-') {
+            head->len < LARGE_REPLY_BYTES && head->data[0] != '-') {
             kevy_buffer_append(&connection->output, (struct kevy_bytes){ head->data, head->len });
             queue->lent_count--;
             next++;
             continue;
         }
+        size_t run_length = send_large_run(connection, head);
+
+        next += run_length;
+        if (run_length > 0)
+            continue;
         outcome = send_request(connection, head, cause);
         if (outcome != SENT)
             break;

@@ -130,6 +130,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--connections", type=int, default=10_000, help="default: 10000")
     parser.add_argument("--rounds", type=int, default=3, help="default: 3")
     parser.add_argument("--milliseconds", type=int, default=2000, help="a round; default: 2000")
+    parser.add_argument("--free", action="store_true", help="do not pin processes to cores")
     options = parser.parse_args()
     if min(options.keys, options.connections, options.rounds, options.milliseconds) < 1:
         parser.error("the numbers must be positive")
@@ -143,8 +144,9 @@ def main() -> int:
     short = []
     for name in options.only or CONDITIONS:
         print(f"{name:26}{'kevy':>12}{'valkey':>12}   ratio  target")
+        is_pinned = name != "unpinned" and not options.free
         with ExitStack() as cleanup:
-            for row in CONDITIONS[name](Pair(options, cleanup, is_pinned=name != "unpinned")):
+            for row in CONDITIONS[name](Pair(options, cleanup, is_pinned)):
                 row.show()
                 short += [] if row.holds() else [f"{name}, {row.name}"]
     print(f"short of target: {'; '.join(short)}" if short else "every target holds")
