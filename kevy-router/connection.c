@@ -27,6 +27,8 @@
 
 #define LARGEST_READ_BYTES KEVY_MIB
 
+enum { IDLE_MS = 1000 };
+
 static void follow(struct event *event, bool *is_followed, bool wanted)
 {
     if (*is_followed == wanted)
@@ -283,6 +285,7 @@ static void send_output(struct connection *connection)
         connection->last_sent_ms = kevy_steady_ms();
     drop_output(connection, sent);
     follow(connection->writable, &connection->is_writing, connection->output.len > 0);
+    connection->router->has_full_sockets |= connection->is_writing;
 }
 
 static void free_connection(struct connection *connection)
@@ -357,6 +360,34 @@ void connections_flush(struct router *router)
         if (connection->fd < 0)
             clear_away(connection);
     }
+}
+
+static void free_if_empty(struct kevy_buffer *buffer)
+{
+    if (buffer->len == 0 && !buffer->failed)
+        kevy_buffer_free(buffer);
+}
+
+void connections_trim(struct router *router)
+{
+    struct connection *connection;
+    bool are_all_idle = true;
+
+    if (router_traffic(router) == router->trimmed_traffic)
+        return;
+    TAILQ_FOREACH(connection, &router->connections, link) {
+        if (router->turn_ms - connection->active_ms < IDLE_MS) {
+            are_all_idle = false;
+            continue;
+        }
+        free_if_empty(&connection->input);
+        free_if_empty(&connection->output);
+        free_if_empty(&connection->queue.slots);
+        free_if_empty(&connection->queue.stash);
+    }
+    if (are_all_idle)
+        router->trimmed_traffic = router_traffic(router);
+    watch_start(router); /* which hands the memory back */
 }
 
 void connections_finish_all(struct router *router)

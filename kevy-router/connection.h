@@ -235,5 +235,8 @@ void connection_send_run(struct connection *connection, const struct kevy_bytes 
 /* Sends each touched connection its output, and frees those that are done. */
 void connections_flush(struct router *router);
 
+/* Between requests: frees the empty buffers of those that are idle. */
+void connections_trim(struct router *router);
+
 void connections_finish_all(struct router *router);
 #endif

@@ -181,9 +181,10 @@ static enum wait take_request(struct connection *connection)
 }
 
 /* How many requests can go out with no check but their shard's. */
-static size_t plain_allowance(struct connection *connection)
+static size_t plain_allowance(struct connection *connection, size_t input_len)
 {
-    size_t room = queue_room(&connection->queue);
+    size_t most = input_len / KEVY_BYTES("*2\r\n$3\r\nGET\r\n$0\r\n\r\n").len;
+    size_t room = kevy_min(queue_room(&connection->queue), most);
 
     if (connection_is_stranger(connection) || connection_is_over_limit(connection) ||
         connection->router->board->failing_logs != 0 || connection->progress.arguments_left > 0 ||
@@ -265,7 +266,7 @@ KEVY_HOT_LOOP static size_t forward_plain(struct connection *connection, struct 
     input.len = kevy_min(input.len, accounting_usual_bytes(router));
     struct kevy_bytes rest = input;
 
-    for (size_t left = plain_allowance(connection); left > 0; left--) {
+    for (size_t left = plain_allowance(connection, input.len); left > 0; left--) {
         size_t len = kevy_parse_small(rest, argv, &run.request.argc, &router->parsed);
 
         if (len == 0)

@@ -91,6 +91,7 @@ static void on_bell(int fd, short events, void *argument)
         return;
     router->chores_ms = router->turn_ms;
     clients_close_idle(router);
+    connections_trim(router);
     endpoint_resume(router);
 }
 

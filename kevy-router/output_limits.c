@@ -60,7 +60,11 @@ bool output_limits_watch(struct router *router, int64_t now_ms)
     struct connection *connection;
     bool is_any_past = false;
 
+    if (!router->has_full_sockets)
+        return false;
+    router->has_full_sockets = false;
     TAILQ_FOREACH(connection, &router->connections, link) {
+        router->has_full_sockets |= connection->is_writing;
         is_any_past |= watch_pause(connection, now_ms);
         is_any_past |= watch_soft_limit(connection, now_ms);
     }

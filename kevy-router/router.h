@@ -80,6 +80,8 @@ struct router {
     struct event *watch; /* a timer that runs only while something waits */
     bool is_watching;
     uint64_t watched_traffic;  /* bytes in and out, as of the watch's last tick */
+    uint64_t trimmed_traffic;  /* and as of when all connections were last found idle */
+    bool has_full_sockets;     /* or has had, since the last tick */
     struct endpoint *endpoint; /* NULL without a metrics port */
 
     /* As of the start of the turn. */
@@ -169,6 +171,11 @@ static inline bool router_is_waiting(const struct router *router)
 {
     return !TAILQ_EMPTY(&router->parked) || !TAILQ_EMPTY(&router->held) ||
            !TAILQ_EMPTY(&router->unsent_holds);
+}
+
+static inline uint64_t router_traffic(const struct router *router)
+{
+    return router->figures->input_bytes + router->figures->output_bytes;
 }
 
 static inline uint64_t router_every_shard(const struct router *router)

@@ -108,7 +108,7 @@ static void watch_held(struct router *router, int64_t now_ms)
 /* Returns whether there is more to give back later. */
 static bool give_back_memory(struct router *router)
 {
-    uint64_t traffic = router->figures->input_bytes + router->figures->output_bytes;
+    uint64_t traffic = router_traffic(router);
     bool was_busy = traffic != router->watched_traffic;
     bool has_more = was_busy;
 

@@ -300,3 +300,16 @@ def test_other_machines_need_a_password_or_leave_by_name():
     subprocess.run(
         [*IN_OWN_NETWORK, sys.executable, "-Bc", program], env=os.environ | paths, check=True
     )
+
+
+def test_an_idle_connection_gives_its_buffers_back(server, client):
+    def bytes_held():
+        line = client("CLIENT", "LIST", "ID", idler_id)
+        return int(line.split(b"tot-mem=")[1].split()[0])
+
+    idler = server.client()
+    idler_id = idler("CLIENT", "ID")
+    idler("SET", "key", "v" * 1000)
+    assert idler.pipeline([("GET", "key")] * 30) == [b"v" * 1000] * 30
+    wait_until(lambda: bytes_held() < 2000)
+    assert idler.pipeline([("GET", "key")] * 30) == [b"v" * 1000] * 30
