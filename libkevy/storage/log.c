@@ -15,9 +15,10 @@
 #include "storage/log_writer.h"
 
 #define RESERVE_BYTES (2 * KEVY_MIB)
-#define CLAIM_BYTES (RESERVE_BYTES - 64 * KEVY_KIB) /* the file system may need blocks of its own \
-                                                     */
-#define BUSY_BYTES KEVY_MIB                         /* in one sync */
+#define BUSY_BYTES KEVY_MIB /* in one sync */
+
+/* The file system may need some of the blocks for itself. */
+#define CLAIM_BYTES (RESERVE_BYTES - 64 * KEVY_KIB)
 
 enum { RETRY_MS = 100 };
 
