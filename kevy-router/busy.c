@@ -29,8 +29,10 @@ const char *busy_error(const struct router *router)
                                                             : BUSY_ERROR("SCRIPT");
 }
 
-bool busy_refuses(const struct router *router, const struct kevy_command *command)
+bool busy_refuses(const struct connection *connection, const struct kevy_command *command)
 {
+    const struct router *router = connection->router;
+
     for (size_t i = 0; i < KEVY_COUNT_OF(allowed); i++) {
         if (strcmp(command->name, allowed[i]) == 0)
             return false;
@@ -39,7 +41,7 @@ bool busy_refuses(const struct router *router, const struct kevy_command *comman
         if (kevy_bytes_is(router->parsed.argv[i], "NOSAVE"))
             return false;
     }
-    return true;
+    return busy_bars(router, connection_sender(connection));
 }
 
 /* The shard will soon see it, so the next request need not be refused. */

@@ -98,7 +98,7 @@ static enum wait run_here(struct connection *connection, const struct kevy_regis
 
     if ((command->flags & KEVY_CMD_SCRIPT) != 0)
         return scripts_forward(connection, found);
-    if (busy_is_on(connection->router) && busy_refuses(connection->router, command)) {
+    if (busy_is_on(connection->router) && busy_refuses(connection, command)) {
         queue_local_error(connection, busy_error(connection->router));
         return WAIT_NONE;
     }

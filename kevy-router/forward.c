@@ -16,12 +16,12 @@ static bool refuse(struct kevy_error *refusal, const char *code, const char *cau
     return true;
 }
 
-bool forward_is_refused(const struct router *router, unsigned flags, uint64_t shards,
-                        struct kevy_error *refusal_out)
+bool forward_is_refused(const struct router *router, enum kevy_sender sender, unsigned flags,
+                        uint64_t shards, struct kevy_error *refusal_out)
 {
     struct kevy_error cause;
 
-    if (busy_is_on(router)) {
+    if (busy_bars(router, sender)) {
         kevy_error_format(refusal_out, "%s", busy_error(router));
         return true;
     }
@@ -45,7 +45,8 @@ bool forward_refuses(const struct connection *connection, unsigned flags, uint64
         (flags & connection_barred_flags(connection)) != 0 ? role_refusal(router, flags) : NULL;
 
     if (refusal == NULL)
-        return forward_is_refused(router, flags, shards, refusal_out);
+        return forward_is_refused(router, connection_sender(connection), flags, shards,
+                                  refusal_out);
     kevy_error_format(refusal_out, "%s", refusal);
     return true;
 }

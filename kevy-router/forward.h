@@ -19,8 +19,8 @@ struct planned {
 enum forwarded { FORWARD_SENT, FORWARD_REFUSED, FORWARD_WAITS };
 
 /* If so, gives the error with its code. */
-bool forward_is_refused(const struct router *router, unsigned flags, uint64_t shards,
-                        struct kevy_error *refusal_out);
+bool forward_is_refused(const struct router *router, enum kevy_sender sender, unsigned flags,
+                        uint64_t shards, struct kevy_error *refusal_out);
 
 /* The same for a client's request, which the server's role may bar as well. */
 bool forward_refuses(const struct connection *connection, unsigned flags, uint64_t shards,

@@ -321,7 +321,7 @@ static bool send_or_refuse(struct hold *hold)
     drop_orphaned_tries(hold);
     if (member_count(hold) == 0)
         return true;
-    if (!forward_is_refused(hold->router, 0, hold->terms.shards, &refusal)) {
+    if (!forward_is_refused(hold->router, hold->sender, 0, hold->terms.shards, &refusal)) {
         if (!links_can_take(hold->router, hold->terms.shards))
             return false;
         hold->was_sent = true;

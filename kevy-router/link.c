@@ -271,7 +271,7 @@ void link_refuse_reads(struct router *router, unsigned shard, const char *error)
     for (size_t i = link->awaited_done; i < KEVY_ITEM_COUNT(&link->awaited, struct awaited); i++) {
         struct awaited read = awaited[i];
 
-        if (read.connection == NULL || read.connection->fd < 0 ||
+        if (read.connection == NULL || read.connection->fd < 0 || read.connection->is_upstream ||
             queue_slots(&read.connection->queue)[read.slot].facts.is_write)
             continue;
         awaited[i] = (struct awaited){ 0 };

@@ -21,7 +21,8 @@ static void send_everywhere(struct router *router, const struct kevy_bytes *argv
     if (kevy_split_plan(&router->split, adopt->command, argv, argc, router->shard_count) ==
             KEVY_OK &&
         router->role.barred_flags == 0 &&
-        !forward_is_refused(router, adopt->command->flags, split->shards, &unheard) &&
+        !forward_is_refused(router, KEVY_FROM_CLIENT, adopt->command->flags, split->shards,
+                            &unheard) &&
         links_can_take(router, split->shards))
         links_send_unawaited(router, adopt, split);
 }
