@@ -2,6 +2,8 @@
 
 #include "keyspace/write.h"
 
+enum { SHORT_ENTRY_BYTES = 128 };
+
 void kevy_undo_begin(struct kevy_keyspace *keyspace)
 {
     keyspace->journal.serial++;
@@ -22,12 +24,23 @@ static enum kevy_status revert_key(struct kevy_piece_pool *pool, void *db, struc
     return kevy_write_back(db, &noted.item);
 }
 
+/* A loop of small changes to one long entry would otherwise copy it each time. The entry of a large
+ * value is short. The catalog follows each step of an undo of its keys. */
+static bool is_noted_already(const struct kevy_key *key)
+{
+    return key->entry != NULL && kevy_entry_value(key->entry).len > SHORT_ENTRY_BYTES &&
+           key->db->index != KEVY_SYSTEM_DB &&
+           kevy_journal_repeats(&key->db->keyspace->journal, key->db->space, key->hash);
+}
+
 /* The entry's bytes are enough, since what they point to is kept until the block ends. */
-KEVY_RARE void kevy_undo_note_key(const struct kevy_key *key)
+KEVY_RARE void kevy_undo_note_key(const struct kevy_key *key, bool is_observed)
 {
     struct kevy_keyspace *keyspace = key->db->keyspace;
     struct kevy_item item = { .encoding = KEVY_ITEM_DELETED, .key = key->name };
 
+    if (!is_observed && is_noted_already(key))
+        return;
     if (key->entry != NULL) {
         item.encoding = key->entry->encoding;
         item.deadline_ms = kevy_entry_deadline_ms(key->entry);

@@ -27,7 +27,7 @@ enum kevy_status kevy_savepoint_end(struct kevy_keyspace *keyspace,
                                     const struct kevy_savepoint *savepoint, bool is_kept);
 
 /* For the write path, in an open block: notes the key as it is. */
-void kevy_undo_note_key(const struct kevy_key *key);
+void kevy_undo_note_key(const struct kevy_key *key, bool is_observed);
 
 /* And, after its change, that the observer has heard of that. */
 void kevy_undo_note_observed(const struct kevy_key *key);

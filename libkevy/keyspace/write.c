@@ -47,7 +47,7 @@ struct kevy_write kevy_write_begin_touching(struct kevy_key *key, const struct k
     if (space->copy != NULL && key->entry != NULL)
         kevy_copy_before_change(space->copy, kevy_place_of(key->hash), key->spot.slot);
     if (kevy_key_values(key)->pool.journal != NULL)
-        kevy_undo_note_key(key);
+        kevy_undo_note_key(key, write.is_observed);
     return write;
 }
 

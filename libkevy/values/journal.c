@@ -15,6 +15,16 @@ struct kevy_buffer *kevy_journal_note(struct kevy_journal *journal, kevy_reverte
     return &journal->bytes;
 }
 
+bool kevy_journal_repeats(struct kevy_journal *journal, const void *owner, uint64_t hash)
+{
+    struct kevy_recent_note *recent = &journal->recent[hash % KEVY_RECENT_NOTES];
+
+    if (recent->serial == journal->serial && recent->owner == owner && recent->hash == hash)
+        return true;
+    *recent = (struct kevy_recent_note){ journal->serial, owner, hash };
+    return false;
+}
+
 bool kevy_journal_has_failed(const struct kevy_journal *journal)
 {
     return journal->notes.failed || journal->bytes.failed || journal->created.failed ||
@@ -46,6 +56,7 @@ enum kevy_status kevy_journal_revert_to(struct kevy_journal *journal, struct kev
             note->revert(pool, note->target, kevy_reader_of(kevy_bytes_after(bytes, note->start))));
         bytes.len = note->start;
     }
+    journal->serial++;
     journal->notes.len = mark.notes;
     journal->bytes.len = mark.bytes;
     journal->released.len = mark.released;

@@ -8,6 +8,8 @@
 typedef enum kevy_status kevy_reverter(struct kevy_piece_pool *pool, void *target,
                                        struct kevy_reader note);
 
+enum { KEVY_RECENT_NOTES = 256 };
+
 /* Zeroed at first. It is in use while the pool points to it. */
 struct kevy_journal {
     uint64_t serial;
@@ -15,6 +17,13 @@ struct kevy_journal {
     struct kevy_buffer bytes;
     struct kevy_buffer created;  /* values, which an undo releases */
     struct kevy_buffer released; /* values, which are kept until the block commits */
+
+    /* By hash, some things that were noted whole. Each holds for as long as the serial does. */
+    struct kevy_recent_note {
+        uint64_t serial;
+        const void *owner;
+        uint64_t hash;
+    } recent[KEVY_RECENT_NOTES];
 };
 
 /* Starts a note, and returns the buffer to append its bytes to. */
@@ -31,6 +40,10 @@ static inline struct kevy_buffer *kevy_container_note(struct kevy_piece_pool *po
         return NULL;
     return kevy_journal_note(pool->journal, revert, container);
 }
+
+/* For a note that brings back all of something, whatever has happened to it since. Returns whether
+ * it is known to have one already, and else trusts that it gets one now. */
+bool kevy_journal_repeats(struct kevy_journal *journal, const void *owner, uint64_t hash);
 
 /* Whether a note was lost for lack of memory. */
 bool kevy_journal_has_failed(const struct kevy_journal *journal);
