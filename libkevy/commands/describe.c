@@ -147,7 +147,8 @@ static enum kevy_status reply_keys_of_request(struct kevy_call *call, bool with_
         return KEVY_REFUSE(call, "ERR Invalid number of arguments specified for command");
     struct kevy_found_keys found = kevy_find_keys(entry->command, argv, argc);
 
-    if (found.runs[0].count + found.runs[1].count == 0)
+    if (found.runs[0].count + found.runs[1].count == 0 &&
+        (entry->command->flags & KEVY_CMD_SCRIPT) == 0)
         return KEVY_REFUSE(call, "ERR Invalid arguments specified for command");
     found.runs[0].use =
         kevy_narrow_key_use(&(struct kevy_request){ entry, argv, .argc = argc }, found.runs[0].use);

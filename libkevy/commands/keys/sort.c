@@ -8,6 +8,8 @@
 #include "commands/keys/sort_options.h"
 #include "commands/keys/sort_pattern.h"
 #include "commands/refill.h"
+#include "keyspace/asker.h"
+#include "keyspace/db.h"
 
 /* What one GET gives for the items. */
 struct column {
@@ -65,10 +67,13 @@ static enum kevy_status fetch_sequence(struct sort *sort, const char *command)
                  backwards);
 }
 
-/* A set has no order to keep, and what is stored should not depend on chance. */
+/* A set has no order to keep. What is stored, or what a script goes on with, should not depend on
+ * chance. */
 static enum kevy_status fetch_set(struct sort *sort)
 {
-    if (sort->options.keeps_order && sort->options.destination != NULL) {
+    bool is_scripted = kevy_db_asker(sort->call->db)->role == KEVY_AS_SCRIPTED;
+
+    if (sort->options.keeps_order && (sort->options.destination != NULL || is_scripted)) {
         sort->options.keeps_order = false;
         sort->options.order.by_text = true;
         sort->options.by = NULL;
