@@ -38,35 +38,40 @@ resolve(const struct router *router, const struct question *question, struct kev
         return kevy_registry_resolve(registry, question->argv, question->argc, reply);
     if (found == NULL)
         kevy_reply_error(reply, KEVY_SCRIPT_UNKNOWN);
-    else if (!kevy_command_takes(found->command, question->argc))
+    else if (question->task != KEVY_DESK_IDENTIFY &&
+             !kevy_command_takes(found->command, question->argc))
         kevy_reply_error(reply, KEVY_SCRIPT_WRONG_ARITY);
     else if (is_to_run && !is_allowed(question->argv[0]))
         kevy_reply_error(reply, KEVY_SCRIPT_NOT_ALLOWED);
     else
         return found;
+    if (is_to_run && found != NULL)
+        router->tally->commands[found->id].rejected++;
     return NULL;
 }
 
 /* A script's message comes later, with its commit, so a PUBLISH only counts. */
-static void run(struct router *router, const struct kevy_command *command,
+static void run(struct router *router, const struct kevy_registered *found,
                 const struct question *question, struct kevy_reply reply)
 {
     struct connection stand_in = { .router = router, .fd = -1, .resp3 = reply.resp3 };
-    bool is_sharded = strcmp(command->name, "spublish") == 0;
+    bool is_sharded = strcmp(found->command->name, "spublish") == 0;
 
-    if (is_sharded || strcmp(command->name, "publish") == 0)
+    if (is_sharded || strcmp(found->command->name, "publish") == 0) {
         kevy_reply_int(&reply, (int64_t)pubsub_count(router, question->argv[1], is_sharded));
-    else
-        run_handler(&stand_in, command, question->argv, question->argc, reply);
+        return;
+    }
+    run_handler(&stand_in, found->command, question->argv, question->argc, reply);
+    router->tally->commands[found->id].calls += question->earlier_answer.len == 0;
 }
 
 /* Counts can only be added, so a pattern that several routers have counts for each. */
-static void run_and_merge(struct router *router, const struct kevy_command *command,
+static void run_and_merge(struct router *router, const struct kevy_registered *found,
                           const struct question *question, struct kevy_reply reply)
 {
     struct kevy_buffer own = { 0 };
 
-    run(router, command, question, (struct kevy_reply){ &own, reply.resp3 });
+    run(router, found, question, (struct kevy_reply){ &own, reply.resp3 });
     struct kevy_bytes parts[] = { question->earlier_answer, kevy_buffer_bytes(&own) };
     struct kevy_merge merge = { parts, KEVY_COUNT_OF(parts), .reply = &reply,
                                 .random_state = &router->random_state };
@@ -76,7 +81,7 @@ static void run_and_merge(struct router *router, const struct kevy_command *comm
     else if (parts[0].data[0] == ':')
         kevy_merge_sum(&merge);
     else
-        kevy_split_merge(command, &merge);
+        kevy_split_merge(found->command, &merge);
     kevy_buffer_free(&own);
 }
 
@@ -101,10 +106,12 @@ static bool answer(struct router *router, const struct question *question, struc
         return false;
     if (question->task == KEVY_DESK_JUDGE)
         judge(found, question, &reply);
+    else if (question->task == KEVY_DESK_IDENTIFY)
+        kevy_reply_int(&reply, found->id);
     else if (question->earlier_answer.len > 0)
-        run_and_merge(router, found->command, question, reply);
+        run_and_merge(router, found, question, reply);
     else
-        run(router, found->command, question, reply);
+        run(router, found, question, reply);
     return question->task == KEVY_DESK_RUN && (found->command->flags & KEVY_CMD_PUBSUB) != 0;
 }
 

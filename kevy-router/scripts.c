@@ -38,7 +38,7 @@ void scripts_learn(struct router *router, const struct kevy_setback *setback)
 {
     struct lesson *set = router->scripts->lessons[setback->identity % LESSON_SETS];
 
-    if (setback->kind == KEVY_SETBACK_STOPPED)
+    if (!kevy_setback_needs_leader(setback->kind))
         return;
     memmove(set + 1, set, (LESSONS_PER_SET - 1) * sizeof *set);
     set[0] = (struct lesson){ setback->identity, setback->kind };

@@ -176,7 +176,7 @@ KEVY_RARE void hold_run(struct shard *shard, const struct kevy_request *request,
     if (verdict == SHM_COMMITTED)
         return;
     shard->meter.findings.len = 0;
-    shard->meter.is_in_script = false;
+    shard->meter.scripted_error.len = 0;
     replies->cursor = reply_cursor;
     push_verdict(&party, replies, verdict);
 }

@@ -120,8 +120,6 @@ static void on_call(struct kevy_witness *witness, const struct kevy_request *req
         shard->meter.tally->commands[kevy_scripts_unwrap(*request, &room).command->id].calls++;
     else
         shard->meter.tally->commands[request->command->id].calls++;
-    if (request->asker.role == KEVY_AS_SCRIPTED && shard->board->monitoring_routers != 0)
-        add_finding(&shard->meter, request, KEVY_FINDING_SCRIPTED, 0);
 }
 
 /* An error that a script passes on counts once, as the script's. So each waits for what follows. */
@@ -135,23 +133,25 @@ static void count_scripted_error(struct meter *meter, struct kevy_bytes script_r
     meter->scripted_error.len = 0;
 }
 
-static void note_error(struct meter *meter, bool is_scripted, struct kevy_bytes error)
+static void on_scripted(struct kevy_witness *witness, const struct kevy_request *request,
+                        bool was_admitted, struct kevy_bytes reply)
 {
-    if (!is_scripted) {
-        kevy_tally_error(meter->tally, error);
-        return;
+    struct shard *shard = shard_of(witness);
+    bool is_error = kevy_answer_is_error(reply);
+
+    if (is_error) {
+        count_scripted_error(&shard->meter, KEVY_BYTES(""));
+        kevy_buffer_append(&shard->meter.scripted_error, reply);
     }
-    count_scripted_error(meter, KEVY_BYTES(""));
-    kevy_buffer_append(&meter->scripted_error, error);
-}
+    if (request->command == NULL)
+        return;
+    struct kevy_command_counts *counts = &shard->meter.tally->commands[request->command->id];
 
-static void on_refusal(struct kevy_witness *witness, const struct kevy_request *request,
-                       struct kevy_bytes error)
-{
-    struct meter *meter = &shard_of(witness)->meter;
-
-    meter->tally->commands[request->command->id].rejected++;
-    note_error(meter, true, error);
+    counts->calls += was_admitted;
+    counts->failed += was_admitted && is_error;
+    counts->rejected += !was_admitted;
+    if (was_admitted && shard->board->monitoring_routers != 0)
+        add_finding(&shard->meter, request, KEVY_FINDING_SCRIPTED, 0);
 }
 
 static int64_t on_begin(struct kevy_witness *witness, const struct kevy_request *request)
@@ -160,7 +160,6 @@ static int64_t on_begin(struct kevy_witness *witness, const struct kevy_request 
 
     if (request->asker.role == KEVY_AS_MEMBER)
         meter->nested_ns = 0;
-    meter->is_in_script |= is_script(request);
     return (request->command->command->flags & meter->brief_flags) != 0 ? 0 : kevy_steady_ns();
 }
 
@@ -174,14 +173,12 @@ static void on_end(struct kevy_witness *witness, const struct kevy_request *requ
 
     if (is_script(request)) {
         count_scripted_error(&shard->meter, reply);
-        shard->meter.is_in_script = false;
         asked = kevy_scripts_unwrap(*request, &room);
         request = &asked;
     }
-    if (request->asker.role != KEVY_AS_MEMBER && kevy_answer_is_error(reply)) {
+    if (request->asker.role == KEVY_AS_QUEUED && kevy_answer_is_error(reply)) {
         shard->meter.tally->commands[request->command->id].failed++;
-        note_error(&shard->meter,
-                   request->asker.role == KEVY_AS_SCRIPTED && shard->meter.is_in_script, reply);
+        kevy_tally_error(shard->meter.tally, reply);
     }
     if (begun_ns == 0)
         return;
@@ -193,7 +190,7 @@ static void on_end(struct kevy_witness *witness, const struct kevy_request *requ
 
 void meter_open(struct shard *shard)
 {
-    shard->meter.witness = (struct kevy_witness){ on_call, on_begin, on_end, on_refusal };
+    shard->meter.witness = (struct kevy_witness){ on_call, on_begin, on_end, on_scripted };
     shard->meter.tally = &shard->board->shard_tallies[shard->index];
 }
 

@@ -22,7 +22,6 @@ struct meter {
     int64_t lap_start_ns;
     size_t lap_first;                  /* its first request's index in the group */
     int64_t nested_ns;                 /* that the commands inside the running one were timed at */
-    bool is_in_script;                 /* one that runs on this shard */
     struct kevy_buffer scripted_error; /* a script's last, which is yet to be counted */
     struct kevy_buffer findings;       /* see server/hold.h */
 };

@@ -13,16 +13,25 @@ static void put_percentage(struct kevy_buffer *out, const char *name, uint64_t p
     kevy_buffer_printf(out, "%s:%.2f%%\r\n", name, 100 * totals_ratio(part, whole));
 }
 
+/* Scripts and functions share one interpreter, so all of its memory counts as the scripts'. */
 static void put_scripts(const struct router *router, struct kevy_buffer *out)
 {
     const struct kevy_script_board *scripts = &router->board->scripts;
+    struct kevy_library_counts counts = router->board->shards[0].engine.library_counts;
     uint64_t lua_bytes = 0;
 
     for (unsigned shard = 0; shard < router->shard_count; shard++)
         lua_bytes += scripts->interpreter_bytes[shard];
     info_size(out, "used_memory_lua", lua_bytes);
+    info_number(out, "used_memory_vm_eval", lua_bytes);
+    info_number(out, "used_memory_vm_functions", 0);
+    info_size(out, "used_memory_vm_total", lua_bytes);
     info_size(out, "used_memory_scripts", scripts->figures.cached_bytes);
+    info_number(out, "used_memory_scripts_eval", scripts->figures.cached_bytes);
+    info_number(out, "used_memory_functions", 0);
     info_number(out, "number_of_cached_scripts", scripts->figures.cached);
+    info_number(out, "number_of_functions", counts.functions);
+    info_number(out, "number_of_libraries", counts.libraries);
 }
 
 void info_memory(const struct router *router, struct kevy_buffer *out)

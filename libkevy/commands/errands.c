@@ -182,7 +182,7 @@ void kevy_errands_adopt(const struct kevy_call *call, struct kevy_request *reque
 
     request->asker = *kevy_db_asker(call->db);
     request->asker.role = role;
-    if (witness != NULL)
+    if (witness != NULL && role == KEVY_AS_QUEUED)
         witness->note_call(witness, request);
 }
 
@@ -214,6 +214,12 @@ static enum kevy_status check_reach(const struct kevy_call *call,
     return (errands->split.shards & ~held) == 0 ? KEVY_OK : KEVY_NOT_FOUND;
 }
 
+/* Errands without a ticket can wait for company. */
+static enum kevy_status await_tickets(const struct kevy_call *call)
+{
+    return call->errands->is_awaiting ? kevy_errands_exchange(call) : KEVY_OK;
+}
+
 static enum kevy_status run_to_end(const struct kevy_call *call, const struct kevy_request *request,
                                    struct kevy_buffer *out)
 {
@@ -222,12 +228,13 @@ static enum kevy_status run_to_end(const struct kevy_call *call, const struct ke
     KEVY_TRY(kevy_tickets_add(call->errands, 1, &ticket));
     ticket_at(call->errands, ticket)->room = out;
     KEVY_TRY(kevy_errands_start(call, request, ticket));
-    KEVY_TRY(kevy_errands_exchange(call));
+    KEVY_TRY(await_tickets(call));
     return ticket_at(call->errands, ticket)->merged != NULL ? kevy_ticket_write(call, ticket, out)
                                                             : KEVY_OK;
 }
 
-/* With nothing under way before or after, all tickets and answers in between are this request's. */
+/* With no ticket under way before or after, all tickets and answers in between are this request's.
+ */
 enum kevy_status kevy_errands_run(struct kevy_call *call, const struct kevy_request *request,
                                   struct kevy_buffer *out)
 {
@@ -238,7 +245,7 @@ enum kevy_status kevy_errands_run(struct kevy_call *call, const struct kevy_requ
         kevy_shard_of_key(request->argv[command->keys.first], call->shard_count) == errands->shard)
         return run_into(call, request, out);
     KEVY_TRY(check_reach(call, request));
-    KEVY_TRY(kevy_errands_exchange(call));
+    KEVY_TRY(await_tickets(call));
     struct kevy_arena earlier_answers = errands->answers;
     size_t earlier_ticket_bytes = errands->tickets.len;
 
@@ -249,6 +256,21 @@ enum kevy_status kevy_errands_run(struct kevy_call *call, const struct kevy_requ
     errands->answers = earlier_answers;
     errands->tickets.len = earlier_ticket_bytes;
     return status;
+}
+
+bool kevy_errands_can_defer(const struct kevy_call *call, const struct kevy_request *request)
+{
+    const struct kevy_split *split = &call->errands->split;
+
+    return call->errands->peers != NULL && !runs_anywhere(request->command->command) &&
+           check_reach(call, request) == KEVY_OK && !split->needs_hold && !split->needs_merge &&
+           split->parts[0].shard != call->errands->shard;
+}
+
+enum kevy_status kevy_errands_defer(const struct kevy_call *call,
+                                    const struct kevy_request *request)
+{
+    return kevy_errands_start_on(call, *request, &call->errands->split.parts[0], DEFERRED_TICKET);
 }
 
 /* A reply's length goes in front of it once it is known. */
@@ -348,6 +370,7 @@ KEVY_RARE void kevy_errands_forget(struct kevy_errands *errands)
         kevy_buffer_reuse(&outbox->requests);
         kevy_buffer_reuse(&outbox->tickets);
     }
+    errands->is_awaiting = false;
     errands->running = NO_TICKET;
     kevy_buffer_reuse(&errands->tickets);
     kevy_buffer_reuse(&errands->inbox);

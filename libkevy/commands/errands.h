@@ -33,6 +33,7 @@ struct kevy_errands {
     struct kevy_split split;
     size_t running; /* the ticket of the handler that runs, or zero */
     uint64_t unsent_shards;
+    bool is_awaiting; /* an errand in an outbox has a ticket */
     struct kevy_outbox {
         struct kevy_buffer requests;
         struct kevy_buffer tickets; /* for each, or zero if it was told */
@@ -52,6 +53,17 @@ enum kevy_status kevy_errands_forward(struct kevy_call *call, const struct kevy_
  * KEVY_NOT_FOUND, with nothing done, if it needs a shard that this one cannot reach. */
 enum kevy_status kevy_errands_run(struct kevy_call *call, const struct kevy_request *request,
                                   struct kevy_buffer *out);
+
+/* Whether a request would run whole on one other shard of the hold that this one leads. */
+bool kevy_errands_can_defer(const struct kevy_call *call, const struct kevy_request *request);
+
+/* Straight after that, for a script that wants no reply: the request leaves with the next errands
+ * for its shard. If it fails there, the hold is given up. */
+enum kevy_status kevy_errands_defer(const struct kevy_call *call,
+                                    const struct kevy_request *request);
+
+/* One round trip to all the shards that have errands in their outboxes. */
+enum kevy_status kevy_errands_exchange(const struct kevy_call *call);
 
 typedef enum kevy_status kevy_request_runner(struct kevy_call *call,
                                              const struct kevy_request *request);

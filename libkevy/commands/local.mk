@@ -39,6 +39,7 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/greeting.h \
 	%D%/groups.c \
 	%D%/groups.h \
+	%D%/library_stamp.h \
 	%D%/merge.c \
 	%D%/merge.h \
 	%D%/refill.c \

@@ -3,8 +3,21 @@
 #include "commands/arguments.h"
 #include "commands/errands.h"
 #include "commands/groups.h"
+#include "commands/library_stamp.h"
 #include "keyspace/db.h"
 #include "keyspace/string.h"
+
+enum kevy_status kevy_library_stamp_read(struct kevy_db *system_db,
+                                         struct kevy_library_stamp *stamp_out)
+{
+    struct kevy_key key;
+
+    *stamp_out = (struct kevy_library_stamp){ 0 };
+    KEVY_TRY(kevy_key_peek(system_db, KEVY_BYTES(KEVY_LIBRARY_STAMP_KEY), &key));
+    if (kevy_string_length(&key) != sizeof *stamp_out)
+        return KEVY_OK;
+    return kevy_string_read(&key, 0, sizeof *stamp_out, (char *)stamp_out);
+}
 
 static enum kevy_status cmd_script(struct kevy_call *call)
 {

@@ -69,7 +69,13 @@ enum kevy_setback_kind {
     KEVY_SETBACK_PUBLISHES = 1, /* away from the leader, messages would lose their order */
     KEVY_SETBACK_ROAMS,         /* it needs a shard that it cannot reach */
     KEVY_SETBACK_STOPPED,       /* it had written, and must now only reply with its error */
+    KEVY_SETBACK_HASTY,         /* it went on past a command that then failed on another shard */
 };
+
+static inline bool kevy_setback_needs_leader(enum kevy_setback_kind kind)
+{
+    return kind <= KEVY_SETBACK_ROAMS;
+}
 
 struct kevy_setback {
     uint32_t serial;
@@ -85,5 +91,8 @@ struct kevy_interpreter {
 
     /* The handler. */
     enum kevy_status (*run)(struct kevy_interpreter *interpreter, struct kevy_call *call);
+
+    /* What kevy_errands_defer() took has failed. The hold is about to be given up. */
+    void (*note_haste)(struct kevy_interpreter *interpreter);
 };
 #endif

@@ -1,5 +1,6 @@
 #include "commands/tickets.h"
 
+#include "commands/script.h"
 #include "keyspace/db.h"
 #include "protocol/answer.h"
 
@@ -16,9 +17,20 @@ enum kevy_status kevy_tickets_add(struct kevy_errands *errands, size_t count, si
     return KEVY_OK;
 }
 
+static enum kevy_status check_deferred(struct kevy_interpreter *interpreter,
+                                       struct kevy_bytes reply)
+{
+    if (!kevy_answer_is_error(reply))
+        return KEVY_OK;
+    interpreter->note_haste(interpreter);
+    return KEVY_ABORTED;
+}
+
 static enum kevy_status deliver(const struct kevy_call *call, size_t number,
                                 struct kevy_bytes reply)
 {
+    if (number == DEFERRED_TICKET)
+        return check_deferred(call->errands->interpreter, reply);
     if (number == NO_TICKET)
         return kevy_answer_is_error(reply) ? kevy_db_fail(call->db, "an errand was refused")
                                            : KEVY_OK;
@@ -77,6 +89,7 @@ enum kevy_status kevy_errands_collect(const struct kevy_call *call)
 
     for (; errands->unsent_shards != 0; errands->unsent_shards &= errands->unsent_shards - 1)
         KEVY_TRY(collect(call, (unsigned)__builtin_ctzll(errands->unsent_shards)));
+    errands->is_awaiting = false;
     return KEVY_OK;
 }
 
@@ -94,8 +107,10 @@ enum kevy_status kevy_errands_send_away(const struct kevy_call *call, unsigned s
 
     if (errands->peers == NULL || (errands->peers->shards >> shard & 1) == 0)
         return kevy_db_fail(call->db, "an errand is for a shard that is not held");
-    if (ticket != NO_TICKET)
+    if (ticket != NO_TICKET && ticket != DEFERRED_TICKET) {
         ticket_at(errands, ticket)->is_awaited = true;
+        errands->is_awaiting = true;
+    }
     errands->unsent_shards |= (uint64_t)1 << shard;
     kevy_request_put_errand(request, &outbox->requests);
     kevy_buffer_put(&outbox->tickets, &ticket, sizeof ticket);

@@ -6,6 +6,9 @@
 
 enum { NO_TICKET = 0 };
 
+/* In an outbox, for what a script has deferred. */
+#define DEFERRED_TICKET SIZE_MAX
+
 /* Stands for a reply: its own bytes or else a merge of its parts, and then the replies of its tail.
  * Tickets are numbered from one. */
 struct ticket {
@@ -46,9 +49,7 @@ enum kevy_status kevy_errands_start_on(const struct kevy_call *call, struct kevy
 enum kevy_status kevy_errands_send_away(const struct kevy_call *call, unsigned shard,
                                         const struct kevy_request *request, size_t ticket);
 
-/* One round trip to all the shards that have errands in their outboxes, whole or in halves. Nothing
- * may be sent away between the halves. */
-enum kevy_status kevy_errands_exchange(const struct kevy_call *call);
+/* The halves of kevy_errands_exchange(). Nothing may be sent away between them. */
 enum kevy_status kevy_errands_post(const struct kevy_call *call);
 enum kevy_status kevy_errands_collect(const struct kevy_call *call);
 #endif

@@ -5,7 +5,7 @@
 #include "commands/request.h"
 
 struct kevy_witness {
-    /* Once for a command of a transaction or a script, before it is split. */
+    /* Once for a command of a transaction, before it is split. */
     void (*note_call)(struct kevy_witness *witness, const struct kevy_request *request);
 
     /* Around each part, on the shard that runs it. `end` gets what `begin` returned. */
@@ -13,8 +13,9 @@ struct kevy_witness {
     void (*end)(struct kevy_witness *witness, const struct kevy_request *request, int64_t begun,
                 struct kevy_bytes reply);
 
-    /* In place of all those, for a command that a script may not run. */
-    void (*note_refusal)(struct kevy_witness *witness, const struct kevy_request *request,
-                         struct kevy_bytes error);
+    /* Once for a command of a script, on the script's shard, when it has its reply. The request has
+     * no `command` if a router has answered. */
+    void (*note_scripted)(struct kevy_witness *witness, const struct kevy_request *request,
+                          bool was_admitted, struct kevy_bytes reply);
 };
 #endif

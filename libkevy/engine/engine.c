@@ -283,6 +283,15 @@ static void keyspace_stats(const struct kevy_keyspace *keyspace,
         keyspace->freed_flushed_count + keyspace->values.pool.freed_doomed_count;
 }
 
+static struct kevy_library_counts count_libraries(struct kevy_db *system_db)
+{
+    struct kevy_library_stamp stamp;
+
+    if (system_db->space->key_count == 0 || kevy_library_stamp_read(system_db, &stamp) != KEVY_OK)
+        return (struct kevy_library_counts){ 0 };
+    return stamp.counts;
+}
+
 void kevy_engine_stats(struct kevy_engine *engine, struct kevy_engine_stats *stats_out)
 {
     const struct kevy_keyspace *keyspace = &engine->keyspace;
@@ -296,6 +305,7 @@ void kevy_engine_stats(struct kevy_engine *engine, struct kevy_engine_stats *sta
         engine->catalog.index_bytes - kevy_min(engine->catalog.index_bytes, window_bytes);
     stats_out->cold_window_bytes = window_bytes;
     stats_out->index_rows_read = engine->catalog.rows_read;
+    stats_out->library_counts = count_libraries(&engine->keyspace.dbs[KEVY_SYSTEM_DB]);
     stats_out->changes_since_checkpoint =
         keyspace->change_count - engine->checkpointer.current.change_count;
     if (keyspace->tier.is_on)

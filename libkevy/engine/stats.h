@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/status.h"
+#include "commands/library_stamp.h"
 #include "keyspace/bookmark.h"
 
 struct kevy_engine_memory {
@@ -55,6 +56,7 @@ struct kevy_engine_stats {
     uint64_t index_bytes;
     uint64_t cold_window_bytes;
     uint64_t index_rows_read;
+    struct kevy_library_counts library_counts;
     struct kevy_tier_stats tier;
     uint64_t changes_since_checkpoint;
     uint64_t log_bytes; /* since the last checkpoint */

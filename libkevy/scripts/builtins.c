@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "scripts/dialect.h"
+#include "scripts/format.h"
 #include "scripts/sandbox.h"
 #include "scripts/vm.h"
 
@@ -223,6 +224,7 @@ static const struct builtin {
     { "math", "random", math_random, NULL },
     { "math", "randomseed", math_randomseed, NULL },
     { "os", "clock", os_clock, NULL },
+    { "string", "format", kevy_string_format, "format" },
     { "string", "gfind", NULL, "gmatch" },
     { "table", "insert", table_insert, "insert" },
 };

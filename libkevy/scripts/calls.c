@@ -7,14 +7,18 @@
 #include "commands/enforcement.h"
 #include "commands/errands.h"
 #include "commands/witness.h"
+#include "keyspace/db.h"
 #include "protocol/answer.h"
 #include "scripts/api.h"
 #include "scripts/convert.h"
+#include "scripts/dialect.h"
 #include "scripts/own_commands.h"
 #include "scripts/vm.h"
 
 #define DENIED "ERR ACL failure in script: "
 #define ALLOWED "+OK\r\n" /* see KEVY_DESK_JUDGE */
+
+enum { BYTES_PER_WRITE = 48 }; /* in the log and the journal, beside its arguments */
 
 static char *write_number(char *to, double number)
 {
@@ -27,16 +31,19 @@ static char *write_number(char *to, double number)
     return kevy_write_double(to, number);
 }
 
-static struct kevy_request request_of(const struct kevy_scripts *scripts,
-                                      const struct kevy_bytes *argv, size_t argc)
+static struct kevy_request request_of(struct kevy_scripts *scripts, const struct kevy_bytes *argv,
+                                      size_t argc)
 {
     const struct kevy_script_run *run = &scripts->run;
     const struct kevy_registered *command = kevy_registry_match(run->call->registry, argv, argc);
 
     if (command == NULL)
         command = kevy_own_command_named(scripts, argv[0]);
-    return (
-        struct kevy_request){ command, argv, argc, run->db, run->resp3, .pass = run->call->pass };
+    struct kevy_request request = { command, argv,       argc,
+                                    run->db, run->resp3, .pass = run->call->pass };
+
+    kevy_errands_adopt(run->call, &request, KEVY_AS_SCRIPTED);
+    return request;
 }
 
 /* Makes a request of the function's arguments, or returns the error. It has no `command` if only
@@ -83,7 +90,7 @@ static bool counts_as_write(const struct kevy_command *command)
 static bool lacks_memory_for(const struct kevy_script_run *run, const struct kevy_command *command)
 {
     return run->terms.lacks_memory && (command->flags & KEVY_CMD_DENYOOM) != 0 &&
-           !run->has_written && (run->flags & KEVY_HAS_FLAGS) == 0;
+           run->written_bytes == 0 && (run->flags & KEVY_HAS_FLAGS) == 0;
 }
 
 /* The error, or nothing. */
@@ -142,17 +149,55 @@ static bool would_evade_constraint(const struct kevy_call *call, const struct ke
            kevy_coverage_here(call, request) == KEVY_COVERED;
 }
 
-static void run_known(lua_State *lua, struct kevy_script_run *run, struct kevy_request *request,
-                      struct kevy_reply *reply)
+/* Until the script ends its writes pile up in memory, even if they all change one key. */
+static void note_write(lua_State *lua, struct kevy_script_run *run,
+                       const struct kevy_request *request)
 {
+    run->written_bytes += BYTES_PER_WRITE;
+    for (size_t i = 1; i < request->argc; i++)
+        run->written_bytes += request->argv[i].len;
+    if (run->written_bytes > KEVY_MAX_TRANSACTION_GIB * KEVY_GIB)
+        kevy_vm_stop(lua, "ERR Script stopped: its writes would be larger than " KEVY_DIGITS_OF(
+                              KEVY_MAX_TRANSACTION_GIB) " GiB.");
+}
+
+/* A wrong guess costs a second try, which a transaction's watches would not outlast. */
+static bool may_defer(const struct kevy_scripts *scripts)
+{
+    const struct kevy_call *call = scripts->run.call;
+
+    return scripts->run.terms.home == KEVY_NO_HOME && scripts->setbacks.len == 0 &&
+           kevy_db_asker(call->db)->role == KEVY_AS_MEMBER &&
+           kevy_catalog_of(call->db)->constraints.count == 0;
+}
+
+/* A command on another shard costs a round trip, unless the script can go on without its reply. */
+static enum kevy_status run_errand(lua_State *lua, struct kevy_scripts *scripts,
+                                   const struct kevy_request *request, struct kevy_reply *reply)
+{
+    struct kevy_call *call = scripts->run.call;
+
+    if (!may_defer(scripts) || !kevy_errands_can_defer(call, request) ||
+        !kevy_lua_drops_results(lua))
+        return kevy_errands_run(call, request, reply->out);
+    scripts->run.has_deferred = true;
+    kevy_reply_int(reply, 0);
+    return kevy_errands_defer(call, request);
+}
+
+static void run_known(lua_State *lua, struct kevy_scripts *scripts,
+                      const struct kevy_request *request, struct kevy_reply *reply)
+{
+    struct kevy_script_run *run = &scripts->run;
+    unsigned flags = request->command->command->flags;
+
     if (would_evade_constraint(run->call, request))
         kevy_vm_set_back(lua, KEVY_SETBACK_ROAMS);
-    kevy_errands_adopt(run->call, request, KEVY_AS_SCRIPTED);
-    run->has_written |=
-        (request->command->command->flags & (KEVY_CMD_WRITE | KEVY_CMD_PUBSUB)) != 0;
-    enum kevy_status status = request->command->of_host
-                                  ? run_own(lua, request, reply)
-                                  : kevy_errands_run(run->call, request, reply->out);
+    run->has_written |= (flags & (KEVY_CMD_WRITE | KEVY_CMD_PUBSUB)) != 0;
+    if ((flags & KEVY_CMD_WRITE) != 0)
+        note_write(lua, run, request);
+    enum kevy_status status = request->command->of_host ? run_own(lua, request, reply)
+                                                        : run_errand(lua, scripts, request, reply);
 
     if (status == KEVY_NOT_FOUND)
         kevy_vm_set_back(lua, KEVY_SETBACK_ROAMS);
@@ -195,14 +240,18 @@ static void run_request(lua_State *lua, struct kevy_scripts *scripts, struct kev
     struct kevy_request request;
     const char *error = take_arguments(lua, scripts, &request);
 
-    if (error != NULL)
+    if (error != NULL) {
         kevy_reply_error(reply, "%s", error);
+        return;
+    }
+    bool is_admitted = request.command != NULL && admit(&scripts->run, &request, reply);
+
+    if (is_admitted)
+        run_known(lua, scripts, &request, reply);
     else if (request.command == NULL)
         run_on_router(scripts, &request, reply);
-    else if (admit(&scripts->run, &request, reply))
-        run_known(lua, &scripts->run, &request, reply);
-    else if (witness != NULL)
-        witness->note_refusal(witness, &request, kevy_buffer_bytes(reply->out));
+    if (witness != NULL)
+        witness->note_scripted(witness, &request, is_admitted, kevy_buffer_bytes(reply->out));
 }
 
 /* Pushes the reply, and returns whether it is an error. */

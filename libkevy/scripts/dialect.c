@@ -4,6 +4,8 @@
  * - A number such as 1LL or 2i, for which LuaJIT would load its FFI, is made malformed.
  * - A call of a built-in function straight after "return" is wrapped. As a tail call it would leave
  *   no frame, and its errors would have no line.
+ * - A redis.call() that is a whole statement is made through a local of a special name. Lua tells a
+ *   function the name that it was called by, but not whether its results are wanted.
  * - A blank goes in front, so that nothing counts as bytecode, or as a line to skip. */
 #include "scripts/dialect.h"
 
@@ -11,10 +13,21 @@
 
 #include "scripts/vm.h"
 
+/* Lua 5.1 takes no such name, so no script has it. */
+#define DROPPER "call\x80"
+
+enum { MARKED_DEPTHS = 64 };
+
 /* The globals that are C functions, or tables of them, and may raise errors. */
 static const char *const builtins[] = {
     "assert", "bit",    "cjson",  "cmsgpack", "error", "math",     "redis",
     "select", "server", "string", "struct",   "table", "tonumber", "unpack",
+};
+
+/* After any other word, a name can only be the start of a statement. */
+static const char *const leading_words[] = {
+    "and",   "elseif", "for", "function", "goto",  "if",    "in",
+    "local", "not",    "or",  "return",   "until", "while",
 };
 
 struct scanner {
@@ -24,6 +37,16 @@ struct scanner {
     struct kevy_buffer *out;
     size_t depth;          /* of parentheses */
     uint64_t added_depths; /* a bit for each at which one has been added, and is still open */
+
+    bool marks_calls;
+    bool is_between_statements; /* if a name comes next */
+    bool is_after_marked;
+    bool has_misread;
+    size_t brace_depth;
+    uint64_t marked_depths;
+    struct kevy_bytes last_word;
+    unsigned char last_start; /* the first byte of the token before */
+    struct kevy_bytes alias;  /* the latest name that redis.call was given */
 };
 
 /* Zero past the end. */
@@ -138,6 +161,21 @@ static bool is_builtin(struct kevy_bytes name)
     return false;
 }
 
+static bool is_leading(struct kevy_bytes word)
+{
+    for (size_t i = 0; i < KEVY_COUNT_OF(leading_words); i++) {
+        if (kevy_bytes_equal(word, kevy_bytes_of(leading_words[i])))
+            return true;
+    }
+    return false;
+}
+
+static bool is_redis_call(struct kevy_bytes name)
+{
+    return kevy_bytes_equal(name, KEVY_BYTES("redis.call")) ||
+           kevy_bytes_equal(name, KEVY_BYTES("server.call"));
+}
+
 /* Parentheses alone are cheaper, but keep only one result. */
 static void mend_return(struct scanner *scanner)
 {
@@ -146,13 +184,62 @@ static void mend_return(struct scanner *scanner)
     struct scanner ahead = *scanner;
     struct kevy_bytes name = take_word(&ahead, true);
 
-    if (peek(&ahead, 0) != '(' || !is_builtin(name) || scanner->depth >= 64 ||
+    if (peek(&ahead, 0) != '(' || !is_builtin(name) || scanner->depth >= MARKED_DEPTHS ||
         memmem(name.data, name.len, "..", 2) != NULL)
         return;
-    insert(scanner, kevy_bytes_equal(name, KEVY_BYTES("redis.call"))
-                        ? "("
-                        : "(function(...) return ... end)(");
+    insert(scanner, is_redis_call(name) ? "(" : "(function(...) return ... end)(");
     scanner->added_depths |= (uint64_t)1 << scanner->depth;
+}
+
+/* This changes the meaning of no call, so it does no harm if the name is of another function. */
+static void mark_call(struct scanner *scanner, size_t name_len)
+{
+    insert(scanner, "do local " DROPPER "=");
+    scanner->at += name_len;
+    insert(scanner, " " DROPPER);
+    scanner->marked_depths |= (uint64_t)1 << scanner->depth;
+}
+
+/* Returns whether it has taken the name that is next. */
+static bool mend_call(struct scanner *scanner)
+{
+    struct scanner ahead = *scanner;
+    struct kevy_bytes name = take_word(&ahead, true);
+    bool is_called = peek(&ahead, 0) == '(';
+
+    if (!is_called && is_redis_call(name) && scanner->last_start == '=')
+        scanner->alias = scanner->last_word;
+    if (!is_called || !scanner->marks_calls || !scanner->is_between_statements ||
+        scanner->depth >= MARKED_DEPTHS ||
+        !(is_redis_call(name) || kevy_bytes_equal(name, scanner->alias)))
+        return false;
+    mark_call(scanner, name.len);
+    return true;
+}
+
+static void mend_word(struct scanner *scanner)
+{
+    if (scanner->last_start != '.' && mend_call(scanner))
+        return;
+    struct kevy_bytes word = take_word(scanner, false);
+
+    scanner->is_between_statements = !is_leading(word);
+    scanner->last_word = word;
+    if (kevy_bytes_equal(word, KEVY_BYTES("return")))
+        mend_return(scanner);
+}
+
+static void close_parenthesis(struct scanner *scanner)
+{
+    uint64_t bit = --scanner->depth < MARKED_DEPTHS ? (uint64_t)1 << scanner->depth : 0;
+
+    if ((scanner->added_depths & bit) != 0)
+        insert(scanner, ")");
+    scanner->is_after_marked = (scanner->marked_depths & bit) != 0;
+    if (scanner->is_after_marked)
+        insert(scanner, " end ");
+    scanner->added_depths &= ~bit;
+    scanner->marked_depths &= ~bit;
 }
 
 static void mend_symbol(struct scanner *scanner)
@@ -161,40 +248,88 @@ static void mend_symbol(struct scanner *scanner)
 
     scanner->at++;
     scanner->depth += symbol == '(';
-    if (symbol != ')' || --scanner->depth >= 64 ||
-        (scanner->added_depths >> scanner->depth & 1) == 0)
-        return;
-    scanner->added_depths ^= (uint64_t)1 << scanner->depth;
-    insert(scanner, ")");
+    scanner->brace_depth += (size_t)(symbol == '{') - (symbol == '}');
+    scanner->is_between_statements = symbol == ')' || symbol == ']' || symbol == '}' ||
+                                     (symbol == ';' && scanner->brace_depth == 0);
+    if (symbol == ')')
+        close_parenthesis(scanner);
 }
 
+/* Returns whether a number or a string was next. */
+static bool mend_literal(struct scanner *scanner)
+{
+    unsigned char first = peek(scanner, 0);
+
+    if (isdigit(first))
+        mend_number(scanner);
+    else if (first == '"' || first == '\'')
+        mend_string(scanner);
+    else
+        return skip_long_string(scanner);
+    return true;
+}
+
+/* A call was no whole statement after all if its result is indexed or called. */
 static void mend_token(struct scanner *scanner)
 {
     unsigned char first = peek(scanner, 0);
 
-    if (isalpha(first) || first == '_') {
-        if (kevy_bytes_equal(take_word(scanner, false), KEVY_BYTES("return")))
-            mend_return(scanner);
-    } else if (isdigit(first)) {
-        mend_number(scanner);
-    } else if (first == '"' || first == '\'') {
-        mend_string(scanner);
-    } else if (first == '-' && peek(scanner, 1) == '-') {
-        skip_comment(scanner);
-    } else if (!skip_long_string(scanner)) {
+    scanner->has_misread |= scanner->is_after_marked && strchr(".:[({\"'", first) != NULL;
+    scanner->is_after_marked = false;
+    if (isalpha(first) || first == '_')
+        mend_word(scanner);
+    else if (mend_literal(scanner))
+        scanner->is_between_statements = true;
+    else
         mend_symbol(scanner);
-    }
+    scanner->last_start = first;
 }
 
-bool kevy_lua_compile(lua_State *lua, struct kevy_bytes source, const char *chunk_name)
+static void mend(struct scanner *scanner)
+{
+    insert(scanner, " ");
+    while (has_more(scanner)) {
+        if (isspace(peek(scanner, 0)))
+            scanner->at++;
+        else if (peek(scanner, 0) == '-' && peek(scanner, 1) == '-')
+            skip_comment(scanner);
+        else
+            mend_token(scanner);
+    }
+    insert(scanner, "");
+}
+
+/* Pushes the function or the message. */
+static bool compile(lua_State *lua, struct kevy_bytes source, const char *chunk_name,
+                    bool marks_calls)
 {
     struct kevy_scripts *scripts = kevy_scripts_of(lua);
-    struct scanner scanner = { source, .out = kevy_vm_scratch(scripts, &scripts->source) };
+    struct scanner scanner = { source,
+                               .out = kevy_vm_scratch(scripts, &scripts->source),
+                               .marks_calls = marks_calls,
+                               .is_between_statements = true,
+                               .last_word = KEVY_BYTES(""),
+                               .alias = KEVY_BYTES("") };
 
-    insert(&scanner, " ");
-    while (has_more(&scanner))
-        mend_token(&scanner);
-    insert(&scanner, "");
+    mend(&scanner);
     kevy_vm_check_buffer(lua, scanner.out);
-    return luaL_loadbufferx(lua, scanner.out->data, scanner.out->len, chunk_name, "t") == 0;
+    return luaL_loadbufferx(lua, scanner.out->data, scanner.out->len, chunk_name, "t") == 0 &&
+           !scanner.has_misread;
+}
+
+/* The marks may be one local too many, and have no place in a message. */
+bool kevy_lua_compile(lua_State *lua, struct kevy_bytes source, const char *chunk_name)
+{
+    if (compile(lua, source, chunk_name, true))
+        return true;
+    lua_pop(lua, 1);
+    return compile(lua, source, chunk_name, false);
+}
+
+bool kevy_lua_drops_results(lua_State *lua)
+{
+    lua_Debug call;
+
+    return lua_getstack(lua, 0, &call) && lua_getinfo(lua, "n", &call) && call.name != NULL &&
+           strcmp(call.name, DROPPER) == 0;
 }

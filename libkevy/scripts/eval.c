@@ -39,6 +39,9 @@ static void follow_generation(struct kevy_scripts *scripts)
     kevy_lua_pop_to_slot(scripts->lua, KEVY_SLOT_BY_SHA);
     lua_newtable(scripts->lua);
     kevy_lua_pop_to_slot(scripts->lua, KEVY_SLOT_BY_BODY);
+    lua_newtable(scripts->lua);
+    kevy_lua_pop_to_slot(scripts->lua, KEVY_SLOT_RECENT);
+    memset(scripts->recent_scripts, 0, sizeof scripts->recent_scripts);
     scripts->cached_generation = generation;
 }
 
@@ -59,6 +62,21 @@ static void cache_top(struct kevy_scripts *scripts, enum kevy_lua_slot cache, st
     lua_pop(lua, 1);
 }
 
+static bool mentions(struct kevy_bytes source, const char *word)
+{
+    return memmem(source.data, source.len, word, strlen(word)) != NULL;
+}
+
+/* A script has no way to a global but by its name, through _G, or in code that it loads. One that
+ * cannot see a list is not given it. */
+static unsigned sight_of(struct kevy_bytes source)
+{
+    bool sees_all = mentions(source, "_G") || mentions(source, "load");
+
+    return (sees_all || mentions(source, "KEYS") ? KEVY_SEES_KEYS : 0) |
+           (sees_all || mentions(source, "ARGV") ? KEVY_SEES_ARGV : 0);
+}
+
 static enum kevy_status push_compiled(struct kevy_scripts *scripts, struct kevy_bytes source,
                                       const struct kevy_sha *sha)
 {
@@ -67,6 +85,7 @@ static enum kevy_status push_compiled(struct kevy_scripts *scripts, struct kevy_
 
     *compiled = (struct compiled){ 0 };
     KEVY_TRY(kevy_shebang_of_script(scripts, &source, &compiled->flags));
+    compiled->flags |= sight_of(source);
     lua_createtable(lua, 1, 0);
     if (!kevy_lua_compile(lua, source, "@user_script"))
         return KEVY_REFUSE(scripts->run.call, "ERR Error compiling script (new function): %s",
@@ -125,57 +144,97 @@ static enum kevy_status push_by_sha(struct kevy_scripts *scripts, struct kevy_by
     return KEVY_OK;
 }
 
-static enum kevy_status count_keys(struct kevy_call *call, int64_t *count_out)
+static struct kevy_recent_script *recent_of(struct kevy_scripts *scripts, uint32_t identity)
 {
-    KEVY_TRY(kevy_integer_of(call->argv[2], count_out));
-    return kevy_check_key_count(call, *count_out);
+    return &scripts->recent_scripts[identity % KEVY_COUNT_OF(scripts->recent_scripts)];
 }
 
-static enum kevy_status run_top(struct kevy_scripts *scripts, int64_t key_count)
+static int index_of(const struct kevy_scripts *scripts, const struct kevy_recent_script *recent)
 {
-    const struct compiled *compiled = lua_touserdata(scripts->lua, -1);
-
-    lua_getfenv(scripts->lua, -1);
-    lua_rawgeti(scripts->lua, -1, 1);
-    return kevy_invoke(scripts, (size_t)key_count, compiled->flags);
+    return 2 * (int)(recent - scripts->recent_scripts) + 1;
 }
 
-static struct kevy_seen_body *seen_body(struct kevy_scripts *scripts, uint32_t identity)
+static bool is_recent(struct kevy_scripts *scripts, enum kevy_lua_slot cache, uint32_t identity)
 {
-    return &scripts->seen_bodies[identity % KEVY_COUNT_OF(scripts->seen_bodies)];
+    const struct kevy_recent_script *recent = recent_of(scripts, identity);
+
+    return recent->identity == identity && recent->cache == cache &&
+           kevy_script_store_use(&scripts->store, recent->stored);
 }
 
 bool kevy_eval_is_stored(struct kevy_scripts *scripts, uint32_t identity)
 {
-    const struct kevy_seen_body *seen = seen_body(scripts, identity);
+    return is_recent(scripts, KEVY_SLOT_BY_BODY, identity);
+}
 
-    return seen->identity == identity && kevy_script_store_use(&scripts->store, seen->stored);
+/* Pushes the function of the script on top, and returns its flags. */
+static unsigned make_recent(struct kevy_scripts *scripts, enum kevy_lua_slot cache,
+                            struct kevy_bytes name)
+{
+    lua_State *lua = scripts->lua;
+    const struct compiled *compiled = lua_touserdata(lua, -1);
+    uint32_t identity = scripts->run.terms.identity;
+    struct kevy_recent_script *recent = recent_of(scripts, identity);
+
+    lua_getfenv(lua, -1);
+    lua_rawgeti(lua, -1, 1);
+    if (compiled->stored.place == 0)
+        return compiled->flags;
+    *recent = (struct kevy_recent_script){ 0 };
+    kevy_lua_push_slot(lua, KEVY_SLOT_RECENT);
+    lua_pushvalue(lua, -2);
+    lua_rawseti(lua, -2, index_of(scripts, recent));
+    kevy_lua_push_bytes(lua, name);
+    name = kevy_lua_bytes(lua, -1);
+    lua_rawseti(lua, -2, index_of(scripts, recent) + 1);
+    lua_pop(lua, 1);
+    *recent =
+        (struct kevy_recent_script){ identity, compiled->flags, cache, compiled->stored, name };
+    return compiled->flags;
+}
+
+/* The router has hashed the name already, so a script in use is found without doing that again. */
+static enum kevy_status push_function(struct kevy_scripts *scripts, enum kevy_lua_slot cache,
+                                      struct kevy_bytes name, unsigned *flags_out)
+{
+    uint32_t identity = scripts->run.terms.identity;
+    const struct kevy_recent_script *recent = recent_of(scripts, identity);
+
+    if (is_recent(scripts, cache, identity) && kevy_bytes_equal(recent->name, name)) {
+        kevy_lua_push_slot(scripts->lua, KEVY_SLOT_RECENT);
+        lua_rawgeti(scripts->lua, -1, index_of(scripts, recent));
+        *flags_out = recent->flags;
+        return KEVY_OK;
+    }
+    KEVY_TRY(cache == KEVY_SLOT_BY_SHA ? push_by_sha(scripts, name) : push_by_body(scripts, name));
+    *flags_out = make_recent(scripts, cache, name);
+    return KEVY_OK;
+}
+
+static enum kevy_status run(struct kevy_scripts *scripts, struct kevy_call *call,
+                            enum kevy_lua_slot cache)
+{
+    int64_t key_count;
+    unsigned flags;
+
+    KEVY_TRY(kevy_integer_of(call->argv[2], &key_count));
+    KEVY_TRY(kevy_check_key_count(call, key_count));
+    KEVY_TRY(push_function(scripts, cache, call->argv[1], &flags));
+    return kevy_invoke(scripts, (size_t)key_count, flags);
 }
 
 /* EVAL script numkeys [key ...] [argument ...] */
 enum kevy_status kevy_eval(struct kevy_scripts *scripts, struct kevy_call *call)
 {
-    int64_t key_count;
-
-    KEVY_TRY(count_keys(call, &key_count));
-    KEVY_TRY(push_by_body(scripts, call->argv[1]));
-    const struct compiled *compiled = lua_touserdata(scripts->lua, -1);
-    uint32_t identity = scripts->run.terms.identity;
-
-    *seen_body(scripts, identity) = (struct kevy_seen_body){ identity, compiled->stored };
-    return run_top(scripts, key_count);
+    return run(scripts, call, KEVY_SLOT_BY_BODY);
 }
 
 /* EVALSHA sha1 numkeys [key ...] [argument ...] */
 enum kevy_status kevy_evalsha(struct kevy_scripts *scripts, struct kevy_call *call)
 {
-    int64_t key_count;
-
     if (call->argv[1].len != KEVY_SHA_LEN)
         return KEVY_REFUSE(call, NO_SCRIPT);
-    KEVY_TRY(count_keys(call, &key_count));
-    KEVY_TRY(push_by_sha(scripts, call->argv[1]));
-    return run_top(scripts, key_count);
+    return run(scripts, call, KEVY_SLOT_BY_SHA);
 }
 
 /* SCRIPT LOAD script */

@@ -39,13 +39,26 @@ static enum kevy_status admit(const struct kevy_script_run *run, unsigned flags)
     return KEVY_OK;
 }
 
-static void push_list(lua_State *lua, const struct kevy_bytes *words, size_t count)
+/* A script gets them as globals, and a function as arguments. Returns the count of those. */
+static int pass_words(struct kevy_scripts *scripts, size_t key_count)
 {
-    lua_createtable(lua, (int)count, 0);
-    for (size_t i = 0; i < count; i++) {
-        kevy_lua_push_bytes(lua, words[i]);
-        lua_rawseti(lua, -2, (int)i + 1);
-    }
+    const struct kevy_script_run *run = &scripts->run;
+    const struct kevy_bytes *keys = run->call->argv + KEVY_SCRIPT_FIRST_KEY;
+    size_t other_count = run->call->argc - KEVY_SCRIPT_FIRST_KEY - key_count;
+    lua_State *lua = scripts->lua;
+
+    if (scripts->has_lent && kevy_is_function_call(run))
+        kevy_sandbox_take_back(lua);
+    scripts->has_lent = !kevy_is_function_call(run);
+    if ((run->flags & KEVY_SEES_KEYS) != 0)
+        kevy_sandbox_lend(lua, KEVY_SLOT_KEYS_NAME, keys, key_count);
+    if ((run->flags & KEVY_SEES_ARGV) != 0)
+        kevy_sandbox_lend(lua, KEVY_SLOT_ARGV_NAME, keys + key_count, other_count);
+    if (scripts->has_lent)
+        return 0;
+    kevy_lua_push_list(lua, keys, key_count);
+    kevy_lua_push_list(lua, keys + key_count, other_count);
+    return 2;
 }
 
 enum kevy_status kevy_invoke(struct kevy_scripts *scripts, size_t key_count, unsigned flags)
@@ -53,22 +66,12 @@ enum kevy_status kevy_invoke(struct kevy_scripts *scripts, size_t key_count, uns
     struct kevy_script_run *run = &scripts->run;
     const struct kevy_call *call = run->call;
     lua_State *lua = scripts->lua;
-    int function = lua_gettop(lua);
 
     KEVY_TRY(admit(run, flags));
     run->flags = flags | (must_only_read(run->terms.verb) ? KEVY_NO_WRITES : 0);
     run->db = kevy_db_index(call->db);
     scripts->json = kevy_json_defaults;
-    push_list(lua, call->argv + KEVY_SCRIPT_FIRST_KEY, key_count);
-    push_list(lua, call->argv + KEVY_SCRIPT_FIRST_KEY + key_count,
-              call->argc - KEVY_SCRIPT_FIRST_KEY - key_count);
-    if (kevy_is_function_call(run)) {
-        kevy_sandbox_lend(lua, 0, 0);
-    } else {
-        kevy_sandbox_lend(lua, function + 1, function + 2);
-        lua_settop(lua, function);
-    }
-    lua_call(lua, lua_gettop(lua) - function, 1);
+    lua_call(lua, pass_words(scripts, key_count), 1);
     kevy_reply_lua_value(lua, call->reply);
     return KEVY_OK;
 }

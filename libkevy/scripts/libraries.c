@@ -10,31 +10,20 @@
 #include "keyspace/string.h"
 #include "scripts/vm.h"
 
-#define STAMP_KEY "libraries"
 #define KEY_PREFIX "library:"
 
 enum { NO_STAMP = 2 }; /* the numbers of stamps are odd */
-
-/* Stored as it stands, and zeroed where there is none. */
-struct stamp {
-    uint64_t number;
-    struct kevy_library_counts counts;
-};
 
 static struct kevy_db *system_db(const struct kevy_scripts *scripts)
 {
     return kevy_db_sibling(scripts->run.call->db, KEVY_SYSTEM_DB);
 }
 
-static struct stamp read_stamp(lua_State *lua)
+static struct kevy_library_stamp read_stamp(lua_State *lua)
 {
-    struct stamp stamp = { 0 };
-    struct kevy_key key;
-    enum kevy_status status =
-        kevy_key_peek(system_db(kevy_scripts_of(lua)), KEVY_BYTES(STAMP_KEY), &key);
+    struct kevy_library_stamp stamp;
+    enum kevy_status status = kevy_library_stamp_read(system_db(kevy_scripts_of(lua)), &stamp);
 
-    if (status == KEVY_OK && kevy_string_length(&key) == sizeof stamp)
-        status = kevy_string_read(&key, 0, sizeof stamp, (char *)&stamp);
     if (status != KEVY_OK)
         kevy_vm_fail(lua, status);
     return stamp;
@@ -195,7 +184,7 @@ static enum kevy_status push_stored(struct kevy_scripts *scripts, bool loads)
 
 enum kevy_status kevy_libraries_refresh(struct kevy_scripts *scripts)
 {
-    struct stamp stamp = read_stamp(scripts->lua);
+    struct kevy_library_stamp stamp = read_stamp(scripts->lua);
 
     if (stamp.number == scripts->library_stamp)
         return KEVY_OK;
@@ -262,7 +251,8 @@ static enum kevy_status store_changes(struct kevy_scripts *scripts, int before, 
 
 enum kevy_status kevy_libraries_commit(struct kevy_scripts *scripts)
 {
-    struct stamp stamp = { .number = kevy_random(scripts->run.call->random_state) | 1 };
+    struct kevy_library_stamp stamp = { .number =
+                                            kevy_random(scripts->run.call->random_state) | 1 };
     int draft = lua_gettop(scripts->lua);
     int before = draft + 2;
 
@@ -271,8 +261,9 @@ enum kevy_status kevy_libraries_commit(struct kevy_scripts *scripts)
     scripts->run.has_written = true;
     KEVY_TRY(store_changes(scripts, before, draft, before));
     KEVY_TRY(store_changes(scripts, before, draft, draft));
-    KEVY_TRY(tell_all(scripts->run.call, KEVY_ERRAND(".system-set", KEVY_BYTES(STAMP_KEY),
-                                                     KEVY_BYTES_OF_STRUCT(stamp))));
+    KEVY_TRY(
+        tell_all(scripts->run.call, KEVY_ERRAND(".system-set", KEVY_BYTES(KEVY_LIBRARY_STAMP_KEY),
+                                                KEVY_BYTES_OF_STRUCT(stamp))));
     lua_settop(scripts->lua, draft + 1);
     install(scripts, stamp.number);
     return KEVY_OK;

@@ -13,6 +13,8 @@ libkevy_libscripts_a_SOURCES = \
 	%D%/eval.c \
 	%D%/fields.c \
 	%D%/fields.h \
+	%D%/format.c \
+	%D%/format.h \
 	%D%/from_reply.c \
 	%D%/functions.c \
 	%D%/handlers.h \
@@ -36,6 +38,7 @@ libkevy_libscripts_a_SOURCES = \
 	%D%/scripts.h \
 	%D%/shebang.c \
 	%D%/shebang.h \
+	%D%/spares.h \
 	%D%/store.c \
 	%D%/store.h \
 	%D%/struct.c \

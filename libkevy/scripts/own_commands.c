@@ -127,12 +127,32 @@ void kevy_own_commands_open(struct kevy_scripts *scripts)
     }
 }
 
-const struct kevy_registered *kevy_own_command_named(const struct kevy_scripts *scripts,
+/* Its calls are counted under the id that routers have for it. Zero is that of no client's command.
+ */
+static void identify(struct kevy_scripts *scripts, struct kevy_registered *entry)
+{
+    char memory[64];
+    struct kevy_buffer out = kevy_buffer_over(memory, sizeof memory);
+
+    scripts->host->ask_router(scripts->host, scripts->run.terms.router, KEVY_DESK_IDENTIFY,
+                              &(struct kevy_request){ .argv = &entry->name, .argc = 1 },
+                              &(struct kevy_reply){ .out = &out });
+    struct kevy_bytes answer = kevy_buffer_bytes(&out);
+
+    if (!out.failed && !kevy_answer_is_error(answer))
+        entry->id = (uint16_t)kevy_answer_number(&answer);
+    kevy_buffer_free(&out);
+}
+
+const struct kevy_registered *kevy_own_command_named(struct kevy_scripts *scripts,
                                                      struct kevy_bytes name)
 {
     for (size_t i = 0; i < KEVY_OWN_COMMANDS; i++) {
-        if (kevy_bytes_is(name, commands[i].row.name))
-            return &scripts->own_commands[i];
+        if (!kevy_bytes_is(name, commands[i].row.name))
+            continue;
+        if (scripts->own_commands[i].id == 0)
+            identify(scripts, &scripts->own_commands[i]);
+        return &scripts->own_commands[i];
     }
     return NULL;
 }

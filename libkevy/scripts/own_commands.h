@@ -6,6 +6,6 @@
 void kevy_own_commands_open(struct kevy_scripts *scripts);
 
 /* NULL if there is none of this name. In its call, `host` is the struct kevy_scripts. */
-const struct kevy_registered *kevy_own_command_named(const struct kevy_scripts *scripts,
+const struct kevy_registered *kevy_own_command_named(struct kevy_scripts *scripts,
                                                      struct kevy_bytes name);
 #endif

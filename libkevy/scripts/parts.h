@@ -11,6 +11,7 @@
 #include "commands/call.h"
 #include "protocol/request.h"
 #include "scripts/scripts.h"
+#include "scripts/spares.h"
 #include "scripts/store.h"
 
 /* A client's word in an error. */
@@ -27,9 +28,11 @@ enum kevy_lua_slot {
     KEVY_SLOT_ARGV_NAME,
     KEVY_SLOT_BY_SHA, /* compiled scripts */
     KEVY_SLOT_BY_BODY,
+    KEVY_SLOT_RECENT,    /* for each of `recent_scripts`, its function and then its name */
     KEVY_SLOT_LIBRARIES, /* see libraries.h */
     KEVY_SLOT_FUNCTIONS,
     KEVY_SLOT_REGISTERED, /* the functions of the library that is loading */
+    KEVY_SLOT_BALLAST,
 };
 
 /* The first five are in the order of kevy_script_flag_names. */
@@ -37,6 +40,8 @@ enum kevy_script_flag {
     KEVY_NO_WRITES = 1 << 0,
     KEVY_ALLOW_OOM = 1 << 1,
     KEVY_HAS_FLAGS = 1 << 5, /* it has declared them, if only none */
+    KEVY_SEES_KEYS = 1 << 6, /* the global */
+    KEVY_SEES_ARGV = 1 << 7,
 };
 
 struct kevy_json_settings {
@@ -64,8 +69,10 @@ struct kevy_script_run {
 
     unsigned flags;
     unsigned db;
-    bool resp3; /* of the replies that the script gets */
-    bool has_written;
+    bool resp3;           /* of the replies that the script gets */
+    size_t written_bytes; /* roughly */
+    bool has_written;     /* or published */
+    bool has_deferred;
     bool is_shown;    /* on the board */
     bool is_loading;  /* a library */
     bool is_hurried;  /* that must not take long */
@@ -93,6 +100,7 @@ struct kevy_scripts {
     lua_State *lua; /* NULL until it is needed */
     lua_Alloc allocate;
     void *allocator;
+    struct kevy_spares spares;
     size_t used_bytes;
     size_t limit_bytes;
     size_t collected_bytes; /* that were used after the last full collection */
@@ -100,10 +108,14 @@ struct kevy_scripts {
     struct kevy_registered own_commands[KEVY_OWN_COMMANDS];
     struct kevy_script_store store;
     uint64_t cached_generation;
-    struct kevy_seen_body {
+    struct kevy_recent_script {
         uint32_t identity;
+        unsigned flags;
+        enum kevy_lua_slot cache;
         struct kevy_stored_script stored;
-    } seen_bodies[1024];
+        struct kevy_bytes name; /* its body or SHA, lent by Lua */
+    } recent_scripts[1024];
+    bool has_lent; /* KEYS or ARGV */
     uint64_t library_stamp;
     unsigned short random_state[3];
     struct kevy_json_settings json;
@@ -144,6 +156,15 @@ static inline void kevy_lua_pop_to_slot(lua_State *lua, enum kevy_lua_slot slot)
 static inline void kevy_lua_push_bytes(lua_State *lua, struct kevy_bytes bytes)
 {
     lua_pushlstring(lua, bytes.data, bytes.len);
+}
+
+static inline void kevy_lua_push_list(lua_State *lua, const struct kevy_bytes *words, size_t count)
+{
+    lua_createtable(lua, (int)count, 0);
+    for (size_t i = 0; i < count; i++) {
+        kevy_lua_push_bytes(lua, words[i]);
+        lua_rawseti(lua, -2, (int)i + 1);
+    }
 }
 
 /* Turns a number into its text, in place. Anything else but a string has no bytes. */

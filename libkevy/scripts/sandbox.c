@@ -206,21 +206,24 @@ int kevy_sandbox_open(lua_State *lua)
     return 0;
 }
 
-static void set_global(lua_State *lua, enum kevy_lua_slot name, int value)
-{
-    kevy_lua_push_slot(lua, name);
-    if (value != 0)
-        lua_pushvalue(lua, value);
-    else
-        lua_pushnil(lua);
-    lua_rawset(lua, -3);
-}
-
-void kevy_sandbox_lend(lua_State *lua, int keys, int arguments)
+void kevy_sandbox_lend(lua_State *lua, enum kevy_lua_slot name, const struct kevy_bytes *words,
+                       size_t count)
 {
     kevy_lua_push_slot(lua, KEVY_SLOT_GLOBALS);
-    set_global(lua, KEVY_SLOT_KEYS_NAME, keys);
-    set_global(lua, KEVY_SLOT_ARGV_NAME, arguments);
+    kevy_lua_push_slot(lua, name);
+    kevy_lua_push_list(lua, words, count);
+    lua_rawset(lua, -3);
+    lua_pop(lua, 1);
+}
+
+void kevy_sandbox_take_back(lua_State *lua)
+{
+    kevy_lua_push_slot(lua, KEVY_SLOT_GLOBALS);
+    for (int name = KEVY_SLOT_KEYS_NAME; name <= KEVY_SLOT_ARGV_NAME; name++) {
+        kevy_lua_push_slot(lua, name);
+        lua_pushnil(lua);
+        lua_rawset(lua, -3);
+    }
     lua_pop(lua, 1);
 }
 

@@ -9,8 +9,12 @@
 /* Fills the registry, and replaces the globals. */
 int kevy_sandbox_open(lua_State *lua);
 
-/* Makes KEYS and ARGV the values at these indexes from the bottom, or removes them for zero. */
-void kevy_sandbox_lend(lua_State *lua, int keys, int arguments);
+/* Makes a list of the words the global whose name is in the slot: KEYS or ARGV. */
+void kevy_sandbox_lend(lua_State *lua, enum kevy_lua_slot name, const struct kevy_bytes *words,
+                       size_t count);
+
+/* Removes both. */
+void kevy_sandbox_take_back(lua_State *lua);
 
 /* Has the globals show the content in this slot. */
 void kevy_sandbox_show(lua_State *lua, enum kevy_lua_slot globals);

@@ -48,7 +48,7 @@ void kevy_scripts_begin_hold(struct kevy_scripts *scripts, struct kevy_bytes set
     scripts->setbacks = setbacks;
     scripts->must_lead = false;
     while (next_setback(&setbacks, &setback))
-        scripts->must_lead |= setback.kind != KEVY_SETBACK_STOPPED;
+        scripts->must_lead |= kevy_setback_needs_leader(setback.kind);
 }
 
 struct kevy_bytes kevy_scripts_take_setback(struct kevy_scripts *scripts)
@@ -122,13 +122,19 @@ static enum kevy_status interpret(struct kevy_interpreter *interpreter, struct k
     return kevy_vm_run(scripts);
 }
 
+/* Which script it was does not matter: in a hold that has had a setback, none defers anything. */
+static void note_haste(struct kevy_interpreter *interpreter)
+{
+    kevy_vm_note_setback((struct kevy_scripts *)interpreter, KEVY_SETBACK_HASTY);
+}
+
 struct kevy_scripts *kevy_scripts_new(struct kevy_script_host *host)
 {
     struct kevy_scripts *scripts = calloc(1, sizeof *scripts);
 
     if (scripts == NULL)
         return NULL;
-    scripts->interpreter = (struct kevy_interpreter){ place, interpret };
+    scripts->interpreter = (struct kevy_interpreter){ place, interpret, note_haste };
     scripts->host = host;
     arc4random_buf(scripts->random_state, sizeof scripts->random_state);
     kevy_own_commands_open(scripts);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/codec.h"
+#include "commands/errands.h"
 #include "scripts/libraries.h"
 #include "scripts/vm.h"
 
@@ -58,6 +59,15 @@ static void note_busy(struct kevy_scripts *scripts, int64_t elapsed_ms)
                 (int)elapsed_ms, kevy_is_function_call(&scripts->run) ? "FUNCTION" : "SCRIPT");
 }
 
+/* It may be running for so long only because it has not heard of an error. */
+static void hear_of_deferred(lua_State *lua, const struct kevy_script_run *run)
+{
+    enum kevy_status status = run->has_deferred ? kevy_errands_exchange(run->call) : KEVY_OK;
+
+    if (status != KEVY_OK)
+        kevy_vm_fail(lua, status);
+}
+
 void kevy_vigil_keep(lua_State *lua)
 {
     struct kevy_scripts *scripts = kevy_scripts_of(lua);
@@ -76,6 +86,7 @@ void kevy_vigil_keep(lua_State *lua)
         kevy_vm_raise(lua, "ERR FUNCTION LOAD timeout");
     if (run->is_loading)
         return;
+    hear_of_deferred(lua, run);
     if (!run->is_shown)
         show(lua, scripts);
     if (running_of(scripts)->state == KEVY_SCRIPT_KILLED)

@@ -4,11 +4,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "commands/errands.h"
 #include "scripts/sandbox.h"
 #include "scripts/vigil.h"
 
 #define OUT_OF_MEMORY "ERR Script stopped: it needs more memory than lua-memory-limit allows."
 #define GARBAGE_BYTES (4 * KEVY_MIB)
+
+/* Lua walks all that lives whenever its memory has doubled, which an almost empty state would do
+ * every hundred scripts. This much more, which is never touched, makes it rarer. */
+#define BALLAST_BYTES (128 * KEVY_KIB)
 
 /* LuaJIT does not limit how deep C functions and coroutines nest. The instructions between two
  * looks can add about as much again, and a thread's stack has 8 MiB. */
@@ -48,7 +53,7 @@ void kevy_vm_fail(lua_State *lua, enum kevy_status status)
     kevy_vm_stop(lua, NULL);
 }
 
-static void note_setback(struct kevy_scripts *scripts, enum kevy_setback_kind kind)
+void kevy_vm_note_setback(struct kevy_scripts *scripts, enum kevy_setback_kind kind)
 {
     const struct kevy_script_terms *terms = &scripts->run.terms;
 
@@ -58,7 +63,7 @@ static void note_setback(struct kevy_scripts *scripts, enum kevy_setback_kind ki
 
 void kevy_vm_set_back(lua_State *lua, enum kevy_setback_kind kind)
 {
-    note_setback(kevy_scripts_of(lua), kind);
+    kevy_vm_note_setback(kevy_scripts_of(lua), kind);
     kevy_vm_fail(lua, KEVY_ABORTED);
 }
 
@@ -102,6 +107,23 @@ static void look(lua_State *lua, lua_Debug *event)
     kevy_vigil_keep(lua);
 }
 
+static void *reallocate(struct kevy_scripts *scripts, void *block, size_t old_size, size_t size)
+{
+    void *spare = block == NULL ? kevy_spares_take(&scripts->spares, size) : NULL;
+
+    if (spare != NULL || (size == 0 && kevy_spares_keep(&scripts->spares, block, old_size)))
+        return spare;
+    return scripts->allocate(scripts->allocator, block, old_size, size);
+}
+
+static void free_spares(struct kevy_scripts *scripts)
+{
+    for (size_t size = 0; size <= KEVY_LARGEST_SPARE_BYTES; size++) {
+        for (void *block; (block = kevy_spares_take(&scripts->spares, size)) != NULL;)
+            scripts->allocate(scripts->allocator, block, size, 0);
+    }
+}
+
 static void *allocate(void *context, void *block, size_t old_size, size_t size)
 {
     struct kevy_scripts *scripts = context;
@@ -111,7 +133,7 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
         note_stop(scripts, OUT_OF_MEMORY);
         return NULL;
     }
-    block = scripts->allocate(scripts->allocator, block, old_size, size);
+    block = reallocate(scripts, block, old_size, size);
     if (block != NULL || size == 0)
         scripts->used_bytes = used_bytes;
     return block;
@@ -155,6 +177,9 @@ static bool open_lua(struct kevy_scripts *scripts)
     scripts->limit_bytes = SIZE_MAX / 2;
     lua_setallocf(lua, allocate, scripts);
     luaJIT_setmode(lua, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
+    lua_newuserdata(lua, BALLAST_BYTES);
+    kevy_lua_pop_to_slot(lua, KEVY_SLOT_BALLAST);
+    scripts->used_bytes -= BALLAST_BYTES;
     lua_pushcfunction(lua, note_error_place);
     lua_pushcfunction(lua, enter);
     lua_sethook(lua, look, LUA_MASKCOUNT, INSTRUCTIONS_PER_LOOK);
@@ -214,7 +239,8 @@ static enum kevy_status conclude_with_error(struct kevy_scripts *scripts)
         return KEVY_NO_MEMORY;
     if (!run->has_stopped || !run->has_written)
         return KEVY_REFUSE(run->call, "%.*s", (int)text->len, text->data);
-    note_setback(scripts, KEVY_SETBACK_STOPPED);
+    KEVY_TRY(kevy_errands_exchange(run->call)); /* a deferred command may have failed first */
+    kevy_vm_note_setback(scripts, KEVY_SETBACK_STOPPED);
     snprintf(scripts->setback.error, sizeof scripts->setback.error, "%.*s", (int)text->len,
              text->data);
     return KEVY_ABORTED;
@@ -232,8 +258,9 @@ static void tidy(struct kevy_scripts *scripts, bool has_stopped)
         free_scratch(scripts);
     if (has_stopped || scripts->used_bytes > 3 * scripts->collected_bytes + GARBAGE_BYTES) {
         lua_sethook(scripts->lua, look, LUA_MASKCOUNT, INSTRUCTIONS_PER_LOOK);
-        kevy_sandbox_lend(scripts->lua, 0, 0);
+        kevy_sandbox_take_back(scripts->lua);
         lua_gc(scripts->lua, LUA_GCCOLLECT, 0);
+        free_spares(scripts);
         scripts->collected_bytes = scripts->used_bytes;
     }
     scripts->host->board->interpreter_bytes[scripts->host->shard] = scripts->used_bytes;

@@ -12,6 +12,9 @@ _Noreturn void kevy_vm_stop(lua_State *lua, const char *reason);
 _Noreturn void kevy_vm_fail(lua_State *lua, enum kevy_status status);
 _Noreturn void kevy_vm_set_back(lua_State *lua, enum kevy_setback_kind kind);
 
+/* For whoever has the hold given up in another way. */
+void kevy_vm_note_setback(struct kevy_scripts *scripts, enum kevy_setback_kind kind);
+
 /* Empties a buffer that may then grow as far as the script's memory. */
 struct kevy_buffer *kevy_vm_scratch(const struct kevy_scripts *scripts, struct kevy_buffer *buffer);
 

@@ -6,12 +6,8 @@
 #include <stdalign.h>
 
 #include "base/limits.h"
+#include "commands/library_stamp.h"
 #include "protocol/reply.h"
-
-struct kevy_library_counts {
-    uint64_t libraries;
-    uint64_t functions;
-};
 
 enum kevy_script_state {
     KEVY_SCRIPT_UNSEEN, /* none runs, or it has only just begun */
@@ -56,8 +52,8 @@ struct kevy_script_board {
 
 enum kevy_desk_task {
     KEVY_DESK_RUN,
-    KEVY_DESK_JUDGE, /* answers OK if the pass allows it, or else with the command's name as a bulk
-                      */
+    KEVY_DESK_JUDGE,    /* answers OK if the pass allows it, or else with the command's name */
+    KEVY_DESK_IDENTIFY, /* answers with the command's id */
 };
 
 /* Where one shard has one router run a command for a script. The shard raises `asked` behind its

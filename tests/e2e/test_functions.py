@@ -44,6 +44,20 @@ def test_every_shard_follows_each_change(client):
     assert replies == [answer for _, answer in changes for _ in SHARDS]
 
 
+def test_info_counts_libraries_and_functions(client):
+    def counts():
+        return [int(client.info("memory")[f"number_of_{kind}"]) for kind in kinds]
+
+    kinds = ("libraries", "functions")
+    assert counts() == [0, 0]
+    client(
+        "FUNCTION", "LOAD", library("one", 1) + " redis.register_function('two', function() end)"
+    )
+    assert counts() == [1, 2]
+    client("FUNCTION", "FLUSH")
+    assert counts() == [0, 0]
+
+
 def test_libraries_outlast_flushes_restarts_backups_and_another_shard_count(server, own, tmp_path):
     client = server.client()
     client("FUNCTION", "LOAD", library("saved", 1) + "--" + "x" * 50_000)
@@ -57,6 +71,8 @@ def test_libraries_outlast_flushes_restarts_backups_and_another_shard_count(serv
     restore(back_up(server.data_dir, tmp_path / "backup"), copy.data_dir)
     copy.start()
     for client in (server.client(), copy.client()):
+        figures = client.info("memory")
+        assert figures["number_of_libraries"] == figures["number_of_functions"] == "2"
         assert client("FUNCTION", "STATS")[3] == [
             b"LUA",
             [b"libraries_count", 2, b"functions_count", 2],

@@ -2,7 +2,9 @@
 
 import pytest
 
+from bench.measure import memory_kib
 from faults.server import key_on
+from harness.replication import catch_up, link, syncs
 from harness.resp import Error
 from harness.server import wait_until
 
@@ -79,6 +81,26 @@ def test_memory_is_capped_and_the_writes_are_undone(client, script):
     ]
 
 
+def test_writes_are_capped_though_they_change_one_key(client):
+    script = "local v = ('x'):rep(1e6) while true do redis.call('SETNX', KEYS[1], v) end"
+    client("CONFIG", "SET", "busy-reply-threshold", 0)
+    assert client("EVAL", script, 1, "key").startswith("ERR Script stopped: its writes would be")
+    assert client("EXISTS", "key") == 0
+
+
+def test_a_loop_on_one_long_value_does_not_copy_it_each_time(server, client):
+    value = 16_000 * b"x"
+    script = f"""for i = 1, 20000 do redis.call('SETBIT', KEYS[1], i, 1) end
+    redis.call('SWAPDB', 0, 1) redis.call('SETBIT', KEYS[1], 0, 1) {LOOP}"""
+    client.pipeline(each for db in (1, 0) for each in [("SELECT", db), ("SET", "key", value)])
+    before_kib = memory_kib(server)
+    client("CONFIG", "SET", "busy-reply-threshold", 500)
+    runner = run_away(server, ("EVAL", script, 4, "key", key_on(A), key_on(B), key_on(C)))
+    assert memory_kib(server) - before_kib < 50_000
+    assert client("SCRIPT", "KILL") == "OK" and runner.read().startswith(KILLED)
+    assert client.pipeline([("GET", "key"), ("SELECT", 1), ("GET", "key")]) == [value, "OK", value]
+
+
 def test_deep_nesting_is_an_error_and_no_crash(server, client):
     client("CONFIG", "SET", "lua-memory-limit", "100mb", "busy-reply-threshold", 0)
     for script in [
@@ -141,6 +163,18 @@ def test_while_it_is_busy_requests_are_refused_and_nothing_runs(server, client):
     assert server.client(protocol=3)("SCRIPT", "KILL") == "OK"
     assert runner.read().startswith(KILLED)
     assert client("GET", "count") is None
+
+
+def test_a_busy_replica_keeps_its_link(start_server, server, client):
+    primary = start_server()
+    link(server, primary)
+    runner = run_away(server, ("EVAL", LOOP, 1, key_on(A)))
+    writes = [("INCR", key_on(shard)) for shard in SHARDS] + [("PUBLISH", "news", 1)]
+    primary.client().pipeline([*writes, ("WAIT", 1, 200)])
+    assert client("SCRIPT", "KILL") == "OK" and runner.read().startswith(KILLED)
+    catch_up(primary, server)
+    assert client("MGET", *map(key_on, SHARDS)) == 3 * [b"1"]
+    assert syncs(primary) == (1, 0)
 
 
 def test_a_runaway_script_does_not_keep_the_server_from_stopping(server, client):

@@ -120,6 +120,43 @@ def test_an_error_keeps_the_writes_before_it(server, client):
     assert server.client()("MGET", key_on(A), key_on(B)) == [b"1", b"2"]
 
 
+@pytest.mark.parametrize(
+    "ending",
+    ["", "error('later')", "while true do end", "return ('x'):rep(1e9)", "redis.call('DBSIZE')"],
+)
+def test_an_error_on_another_shard_stops_a_script_that_wants_no_reply(client, ending):
+    keys = [key_on(shard) for shard in SHARDS]
+    script = f"""local call = redis.call
+    for _, key in ipairs(KEYS) do call('INCR', key) end
+    call('INCR', KEYS[1]) {ending}"""
+    neighbour = ("EVAL", "redis.call('INCR', KEYS[2])", 2, keys[A], key_on(B, "other"))
+    client("SET", keys[B], "text")
+    replies = client.pipeline([neighbour, ("EVAL", script, 3, *keys), neighbour])
+    failure = Error("ERR value is not an integer or out of range script: on @user_script:2.")
+    assert replies == [None, failure, None]
+    assert client("MGET", *keys, key_on(B, "other")) == [b"1", b"text", None, b"2"]
+
+
+def test_calls_that_want_no_reply_keep_their_order_and_share_a_round_trip(start_faulty):
+    server = start_faulty()
+    client, keys = server.client(), [key_on(A), key_on(B)]
+    script = """for i = 1, 50 do redis.call('RPUSH', KEYS[2], i) end
+    redis.call('RPOPLPUSH', KEYS[2], KEYS[1])
+    for i = 51, 99 do redis.call('RPUSH', KEYS[2], i) end"""
+    trap = server.plan.trap("hold.errands", Blow.KILL_PROCESS, 8)
+    assert client("EVAL", script, 2, *keys) is None
+    assert not trap.is_spent
+    lists = client.pipeline(("LRANGE", key, 0, -1) for key in keys)
+    assert [list(map(int, each)) for each in lists] == [[50], [*range(1, 50), *range(51, 100)]]
+
+
+def test_a_watched_transaction_runs_though_its_script_fails_on_another_shard(client):
+    client("SET", key_on(B), "text")
+    script = ("EVAL", "redis.call('INCR', KEYS[2])", 2, key_on(A), key_on(B))
+    replies = client.pipeline([("WATCH", key_on(A)), ("MULTI",), script, ("EXEC",)])
+    assert replies[-1][0].startswith("ERR value is not an integer")
+
+
 @pytest.mark.parametrize("step", ["hold.errands", "hold.deciding", "hold.committed"])
 def test_a_script_runs_once_though_a_shard_dies_in_it(start_faulty, step):
     server = start_faulty()
@@ -306,6 +343,13 @@ def test_operators_see_scripts_and_their_commands(server, client):
         assert counts["failed_calls"] == str(failed)
     slow = [entry[3][1:] for entry in client("SLOWLOG", "GET")]
     assert [INCR.encode(), b"1", key_on(B)] in slow
+
+
+def test_a_monitor_sees_the_commands_that_need_no_key(server, client):
+    monitor = server.client()
+    monitor("MONITOR")
+    client("EVAL", "redis.call('PUBLISH', 'news', 'x')", 0)
+    assert '"EVAL"' in monitor.read() and ' lua] "PUBLISH" "news" "x"' in monitor.read()
 
 
 def test_a_pause_of_writes_lets_only_scripts_through_that_cannot_write(server, client):

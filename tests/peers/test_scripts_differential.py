@@ -6,10 +6,13 @@ after ">" a command. In a command, or a script with a shebang, backslash and "n"
 
 import json
 import random
+import re
 import shlex
 from pathlib import Path
 
 import pytest
+
+from faults.server import key_on
 
 CASES = sorted(Path(__file__).with_name("scripts").glob("*.txt"))
 LIBRARY = "#!lua name=library\nredis.register_function('answer', function() return 42 end)"
@@ -38,6 +41,26 @@ def differences(server, valkey, commands):
 def test_the_corners_agree(start_server, valkey, cases, shards):
     commands = map(command_of, cases.read_text().splitlines())
     assert differences(start_server(shards=shards), valkey, commands) == []
+
+
+def counts_after(client, command):
+    client.pipeline([("CONFIG", "RESETSTAT"), command])
+    figures = client.info("everything")
+    return {
+        name: re.sub(r"usec\w*=[\d.]+", "", value)
+        for name, value in figures.items()
+        if name.startswith(("cmdstat_", "errorstat_", "total_error")) and "config" not in name
+    }
+
+
+def test_commands_and_errors_are_counted_alike_wherever_they_run(start_server, valkey):
+    clients = [start_server(shards=3).client(), valkey.client()]
+    calls = [f"'LSET', '{key_on(shard).decode()}', 0, 0" for shard in range(3)]
+    calls += ["'SELECT', 99", "'TIME'", "'PUBLISH', 'a', 'b'", "'LASTSAVE'", "'MULTI'", "'NOPE'"]
+    for call in calls:
+        for form in ("return redis.call(%s)", "redis.pcall(%s)", "return redis.pcall(%s)"):
+            ours, theirs = (counts_after(each, ("EVAL", form % call, 0)) for each in clients)
+            assert ours == theirs, form % call
 
 
 def random_value(rng, depth=0):
