@@ -13,6 +13,8 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/rehome.h \
 	%D%/restore.c \
 	%D%/restore.h \
+	%D%/screen.c \
+	%D%/screen.h \
 	%D%/sequel.c \
 	%D%/sequel.h \
 	%D%/source.c \

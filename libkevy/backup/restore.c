@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "backup/screen.h"
 #include "backup/unpack.h"
 #include "storage/settled.h"
 #include "storage/successor.h"
@@ -70,6 +71,15 @@ static enum kevy_status give_to_owner(struct restoring *restoring)
     return status;
 }
 
+static enum kevy_status screen(struct restoring *restoring)
+{
+    enum kevy_status status = kevy_directory_screen(&restoring->built, restoring->error);
+
+    if (status != KEVY_INVALID)
+        return status;
+    return kevy_tape_fail(&restoring->tape, "its data is malformed", restoring->error);
+}
+
 static enum kevy_status build(struct restoring *restoring)
 {
     struct kevy_directory *built = &restoring->built;
@@ -80,6 +90,7 @@ static enum kevy_status build(struct restoring *restoring)
     KEVY_TRY(kevy_settled_write(built, restoring->facts.settled, error));
     KEVY_TRY(kevy_unpack_shards(&restoring->tape, built, error));
     KEVY_TRY(kevy_recover(built, false, NULL, &recovery, error));
+    KEVY_TRY(screen(restoring));
     if (restoring->wish->log_dir != NULL) {
         KEVY_TRY(kevy_sequel_append(&restoring->sequel, built, &recovery, error));
         KEVY_TRY(kevy_recover(built, false, NULL, &recovery, error));

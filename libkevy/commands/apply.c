@@ -9,6 +9,7 @@
 #include "keyspace/db.h"
 #include "keyspace/hint.h"
 #include "keyspace/replay.h"
+#include "keyspace/screen.h"
 
 enum { EFFECTS_AT_ONCE = 256 };
 
@@ -72,6 +73,7 @@ static enum kevy_status apply_effect(struct kevy_keyspace *keyspace,
 {
     struct kevy_db *db = &keyspace->dbs[effect->db];
 
+    KEVY_TRY(kevy_effect_screen(&keyspace->workbench, keyspace->seed, effect));
     if (effect->db == KEVY_SYSTEM_DB)
         return declare(db, *effect, scratch);
     keyspace->notifier.naming.name = events[effect->kind];

@@ -14,5 +14,7 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/quoting.h \
 	%D%/render.c \
 	%D%/render.h \
+	%D%/screen.c \
+	%D%/screen.h \
 	%D%/sum.c \
 	%D%/sum.h

@@ -57,6 +57,10 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/prefetch.h \
 	%D%/replay.c \
 	%D%/replay.h \
+	%D%/screen.c \
+	%D%/screen.h \
+	%D%/screen_series.c \
+	%D%/screen_stream.c \
 	%D%/sender.h \
 	%D%/series.h \
 	%D%/series_chunks.c \

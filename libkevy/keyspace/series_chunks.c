@@ -17,7 +17,7 @@ uint64_t kevy_series_chunk_count(const struct kevy_key *key)
     return rank_of_tail(key) + 1;
 }
 
-static struct kevy_chunk chunk_of(struct kevy_bytes record)
+struct kevy_chunk kevy_chunk_of_record(struct kevy_bytes record)
 {
     struct kevy_reader reader = kevy_reader_of(record);
     struct kevy_chunk chunk;
@@ -39,7 +39,7 @@ enum kevy_status kevy_series_chunk(const struct kevy_key *key, uint64_t rank,
         return KEVY_OK;
     }
     KEVY_TRY(kevy_series_record(key, tree_of(key), rank, &record));
-    *chunk_out = chunk_of(record);
+    *chunk_out = kevy_chunk_of_record(record);
     return KEVY_OK;
 }
 
@@ -81,7 +81,7 @@ enum kevy_status kevy_chunks_count_points(const struct kevy_key *key, uint64_t r
     KEVY_TRY(kevy_tree_go_to(kevy_key_pool(key), tree_of(key), rank, &cursor));
     while (cursor.rank < rank + count) {
         KEVY_TRY(kevy_tree_next(&cursor, &record));
-        *points_out += chunk_of(record).count;
+        *points_out += kevy_chunk_of_record(record).count;
     }
     return KEVY_OK;
 }

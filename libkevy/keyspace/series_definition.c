@@ -4,8 +4,6 @@
 #include "keyspace/labels.h"
 #include "keyspace/series_layout.h"
 
-enum { LABELS_RANK, SOURCE_RANK, FIRST_RULE_RANK, RECORDS_PER_RULE = 2 };
-
 static struct kevy_tree *tree_of(const struct kevy_key *key)
 {
     return &kevy_series_of(key)->definition;
@@ -13,7 +11,7 @@ static struct kevy_tree *tree_of(const struct kevy_key *key)
 
 static uint64_t rank_of_rule(size_t number)
 {
-    return FIRST_RULE_RANK + number * RECORDS_PER_RULE;
+    return KEVY_FIRST_RULE_RANK + number * KEVY_RECORDS_PER_RULE;
 }
 
 static enum kevy_status read_record(const struct kevy_key *key, uint64_t rank,
@@ -48,12 +46,12 @@ const struct kevy_series_settings *kevy_series_settings(const struct kevy_key *k
 
 enum kevy_status kevy_series_labels(const struct kevy_key *key, struct kevy_bytes *labels_out)
 {
-    return read_record(key, LABELS_RANK, labels_out);
+    return read_record(key, KEVY_LABELS_RANK, labels_out);
 }
 
 enum kevy_status kevy_series_source(const struct kevy_key *key, struct kevy_bytes *source_out)
 {
-    KEVY_TRY(read_record(key, SOURCE_RANK, source_out));
+    KEVY_TRY(read_record(key, KEVY_SOURCE_RANK, source_out));
     if (source_out->len == 0)
         return KEVY_NOT_FOUND;
     *source_out = kevy_bytes_after(*source_out, 1);
@@ -62,8 +60,8 @@ enum kevy_status kevy_series_source(const struct kevy_key *key, struct kevy_byte
 
 size_t kevy_series_rule_count(const struct kevy_key *key)
 {
-    return (kevy_max(tree_of(key)->container.size, FIRST_RULE_RANK) - FIRST_RULE_RANK) /
-           RECORDS_PER_RULE;
+    return (kevy_max(tree_of(key)->container.size, KEVY_FIRST_RULE_RANK) - KEVY_FIRST_RULE_RANK) /
+           KEVY_RECORDS_PER_RULE;
 }
 
 enum kevy_status kevy_rule_state_read(const struct kevy_key *key, size_t number,
@@ -136,9 +134,9 @@ KEVY_RARE enum kevy_status kevy_series_adopt(const struct kevy_key *key)
     uint64_t name_hash = kevy_xxh3(key->name, 0);
     struct kevy_bytes labels;
 
-    if (numbers->name_hash != name_hash && record_count > SOURCE_RANK)
-        KEVY_TRY(kevy_tree_remove_range(kevy_key_pool(key), tree_of(key), SOURCE_RANK,
-                                        record_count - SOURCE_RANK));
+    if (numbers->name_hash != name_hash && record_count > KEVY_SOURCE_RANK)
+        KEVY_TRY(kevy_tree_remove_range(kevy_key_pool(key), tree_of(key), KEVY_SOURCE_RANK,
+                                        record_count - KEVY_SOURCE_RANK));
     numbers->name_hash = name_hash;
     KEVY_TRY(tie_all(key));
     KEVY_TRY(kevy_series_labels(key, &labels));
@@ -192,7 +190,7 @@ enum kevy_status kevy_series_define(struct kevy_key *key, struct kevy_series_set
         KEVY_TRY(create(&write));
     KEVY_TRY(set_settings(key, settings));
     if (labels != NULL && (labels->len > 0 || tree_of(key)->container.size > 0)) {
-        KEVY_TRY(write_record(key, LABELS_RANK, *labels, KEVY_BYTES("")));
+        KEVY_TRY(write_record(key, KEVY_LABELS_RANK, *labels, KEVY_BYTES("")));
         KEVY_TRY(kevy_labels_set(key, *labels));
     }
     KEVY_TRY(kevy_series_labels(key, &effect.rest));
@@ -214,13 +212,13 @@ static enum kevy_status relink(const struct kevy_key *key, size_t number, struct
                                struct kevy_bytes other)
 {
     if (link.action == KEVY_DROP_SOURCE)
-        return write_record(key, SOURCE_RANK, KEVY_BYTES(""), KEVY_BYTES(""));
+        return write_record(key, KEVY_SOURCE_RANK, KEVY_BYTES(""), KEVY_BYTES(""));
     if (link.action == KEVY_DROP_RULE)
         return kevy_tree_remove_range(kevy_key_pool(key), tree_of(key), rank_of_rule(number),
-                                      RECORDS_PER_RULE);
+                                      KEVY_RECORDS_PER_RULE);
     tie(key, other);
     if (link.action == KEVY_SET_SOURCE)
-        return write_record(key, SOURCE_RANK, KEVY_BYTES("="), other);
+        return write_record(key, KEVY_SOURCE_RANK, KEVY_BYTES("="), other);
     return set_rule(key, number, link, other);
 }
 

@@ -12,6 +12,8 @@
 #include "keyspace/write.h"
 #include "values/large.h"
 
+enum { KEVY_LABELS_RANK, KEVY_SOURCE_RANK, KEVY_FIRST_RULE_RANK, KEVY_RECORDS_PER_RULE = 2 };
+
 struct kevy_series_numbers {
     struct kevy_series_settings settings;
     uint64_t name_hash;   /* of the key whose links it has */
@@ -53,6 +55,8 @@ static inline enum kevy_status kevy_series_record(const struct kevy_key *key,
 
 enum kevy_status kevy_series_commit(struct kevy_write *write, enum kevy_effect_kind kind,
                                     const struct kevy_series_effect *effect);
+
+struct kevy_chunk kevy_chunk_of_record(struct kevy_bytes record);
 
 /* One chunk's points, with room for one more. */
 struct kevy_unpacked {

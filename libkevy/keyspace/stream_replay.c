@@ -62,9 +62,13 @@ static enum kevy_status replay_removal(struct kevy_key *key, const struct kevy_p
 static enum kevy_status replay_history(struct kevy_key *key, struct kevy_replayed *effect)
 {
     struct kevy_stream_history history;
+    struct kevy_stream_id newest_id;
 
     KEVY_TRY(read_struct(effect, &history, sizeof history));
-    return kevy_key_exists(key) ? kevy_stream_set_history(key, history) : KEVY_INVALID;
+    KEVY_TRY(kevy_stream_end_id(key, KEVY_NEWEST_FIRST, &newest_id));
+    if (!kevy_key_exists(key) || kevy_id_is_below(history.last_id, newest_id))
+        return KEVY_INVALID;
+    return kevy_stream_set_history(key, history);
 }
 
 /* Finds the party that the payload names next, which must be missing exactly if `is_new`. */

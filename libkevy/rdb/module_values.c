@@ -4,7 +4,7 @@
 
 #include "keyspace/document.h"
 #include "keyspace/keyspace.h"
-#include "keyspace/labels.h"
+#include "keyspace/screen.h"
 #include "keyspace/series_range.h"
 #include "rdb/reader_parts.h"
 #include "rdb/writer_parts.h"
@@ -63,28 +63,6 @@ static enum kevy_status put_series(const struct kevy_key *key, struct kevy_buffe
     return kevy_series_visit(key, &all, put_point, body);
 }
 
-/* These two pass only what TS.CREATE would, since that is how the feed shows the series. */
-static bool are_sound_settings(const struct kevy_series_settings *settings)
-{
-    return settings->retention_ms >= 0 && settings->policy < KEVY_DUPLICATE_POLICIES &&
-           settings->ignored_ms >= 0 && isfinite(settings->ignored_difference) &&
-           settings->ignored_difference >= 0 && settings->chunk_bytes >= KEVY_LEAST_CHUNK_SIZE &&
-           settings->chunk_bytes <= KEVY_MAX_CHUNK_BYTES && settings->is_uncompressed <= 1;
-}
-
-static bool are_sound_labels(struct kevy_bytes labels)
-{
-    struct kevy_reader rest = kevy_reader_of(labels);
-    struct kevy_series_label label;
-
-    for (size_t count = 1; kevy_label_next(&rest, &label); count++) {
-        if (count > KEVY_MAX_LABELS || label.name.len == 0 || label.value.len == 0 ||
-            kevy_label_find(kevy_reader_rest(&rest), label.name, &(struct kevy_bytes){ 0 }))
-            return false;
-    }
-    return true;
-}
-
 static enum kevy_status add_points(struct kevy_key *key, struct kevy_reader points)
 {
     while (kevy_reader_has_more(&points)) {
@@ -107,7 +85,7 @@ static enum kevy_status build_series(struct kevy_key *key, struct kevy_bytes bod
     kevy_bytes_copy((char *)&settings, kevy_read_bytes(&rest, sizeof settings));
     struct kevy_bytes labels = kevy_read_blob(&rest);
 
-    if (rest.failed || !are_sound_settings(&settings) || !are_sound_labels(labels))
+    if (rest.failed || !kevy_series_settings_are_sound(&settings) || !kevy_labels_are_sound(labels))
         return KEVY_CORRUPT;
     KEVY_TRY(kevy_series_define(key, settings, &labels));
     return add_points(key, rest);

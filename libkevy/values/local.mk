@@ -49,6 +49,10 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/row.c \
 	%D%/row.h \
 	%D%/scored.h \
+	%D%/screen.h \
+	%D%/screen_map.c \
+	%D%/screen_packed.c \
+	%D%/screen_tree.c \
 	%D%/table.c \
 	%D%/table.h \
 	%D%/tree.c \

@@ -4,8 +4,6 @@
 #include "values/map_layout.h"
 #include "values/table.h"
 
-enum { PLAIN_RECORD_MAX = 2048 };
-
 static struct kevy_record record_in(const struct kevy_piece *bucket, size_t slot)
 {
     return kevy_record_at(bucket, kevy_bucket_of(bucket)->slots[slot].offset);
@@ -176,7 +174,7 @@ KEVY_RARE static enum kevy_status prepare(struct kevy_piece_pool *pool, struct k
     }
     if (spot->exists)
         KEVY_TRY(vacate(pool, map, spot));
-    if (kevy_record_size(record) > PLAIN_RECORD_MAX)
+    if (kevy_record_size(record) > KEVY_PLAIN_RECORD_MAX)
         KEVY_TRY(set_apart(pool, map, spot->hash, record));
     if (!kevy_bucket_has_room(kevy_map_bucket(map, spot->hash), kevy_record_size(record)))
         KEVY_TRY(kevy_map_make_room(pool, map, spot->hash, kevy_record_size(record)));
@@ -188,7 +186,7 @@ static enum kevy_status insert(struct kevy_piece_pool *pool, struct kevy_map *ma
 {
     size_t size = kevy_record_size(&record);
 
-    if (spot->bucket == NULL || spot->exists || size > PLAIN_RECORD_MAX ||
+    if (spot->bucket == NULL || spot->exists || size > KEVY_PLAIN_RECORD_MAX ||
         !kevy_bucket_has_room(spot->bucket, size))
         KEVY_TRY(prepare(pool, map, spot, &record));
     struct kevy_bucket_label label = kevy_bucket_label_of(spot->bucket);

@@ -1,7 +1,7 @@
 #include "values/map_layout.h"
 
 enum {
-    DEPTH_MAX = 32,
+    DEPTH_MAX = 25,      /* enough for 256 GiB, with a directory of 128 MiB */
     UPPER_HALF = 0x8000, /* the first bit of a tag says which half of a bucket its field is in */
     SPLIT_BYTES = KEVY_PIECE_BYTES - KEVY_PIECE_BYTES / 16,
     MERGE_BYTES = KEVY_PIECE_BYTES / 2,
@@ -245,6 +245,7 @@ static enum kevy_status restore(struct kevy_piece_pool *pool, struct kevy_contai
     struct kevy_map *map = (struct kevy_map *)container;
     struct kevy_pieces *pieces = &container->pieces;
     uint64_t size = 0;
+    uint64_t covered = 0; /* in buckets of the greatest depth */
 
     map->seed = kevy_read_varint(saved);
     for (uint32_t number = 0; number < pieces->count; number++) {
@@ -255,8 +256,9 @@ static enum kevy_status restore(struct kevy_piece_pool *pool, struct kevy_contai
         if (label.depth > DEPTH_MAX || (uint64_t)label.prefix >> label.depth != 0)
             return KEVY_CORRUPT;
         size += label.count;
+        covered += (uint64_t)1 << (DEPTH_MAX - label.depth);
     }
-    if (size != container->size)
+    if (size != container->size || covered != (pieces->count > 0 ? 1U << DEPTH_MAX : 0))
         return KEVY_CORRUPT;
     return pieces->count > 0 ? index_buckets(pool, map, 0) : KEVY_OK;
 }

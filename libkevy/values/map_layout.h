@@ -1,10 +1,12 @@
-/* How a map is laid out in its pieces, of which none is unused. For map.c only. Pieces may move in
- * any function here that changes the map. */
+/* How a map is laid out in its pieces, of which none is unused. For this folder only. Pieces may
+ * move in any function here that changes the map. */
 #ifndef KEVY_VALUES_MAP_LAYOUT_H
 #define KEVY_VALUES_MAP_LAYOUT_H
 #include "base/hash.h"
 #include "values/bucket.h"
 #include "values/map.h"
+
+enum { KEVY_PLAIN_RECORD_MAX = 2048 };
 
 static inline struct kevy_piece *kevy_map_bucket(const struct kevy_map *map, uint64_t hash)
 {

@@ -1,3 +1,5 @@
+#include "values/screen.h"
+
 #include "tests/unit/values/values_test.h"
 #include "values/map.h"
 
@@ -65,6 +67,7 @@ static void compare_all(void)
         require(exists == (model[number].data != NULL) && times_seen[number] == exists);
         require(!exists || kevy_bytes_equal(value, model[number]));
     }
+    require(kevy_map_screen(&pool, &map, NULL) == KEVY_OK);
 }
 
 static void rebuild_from_labels(void)

@@ -1,3 +1,5 @@
+#include "values/screen.h"
+
 #include "tests/unit/values/values_test.h"
 
 enum { RECORDS_MAX = 12000, KEY_BYTES = 3, KEYS = 1 << 16, COMMON_BYTES_MAX = 5000 };
@@ -171,6 +173,7 @@ static void compare_all(void)
     while (kevy_tree_previous(&cursor, &record) == KEVY_OK)
         require_record(record, cursor.rank);
     require(cursor.rank == 0);
+    require(kevy_tree_screen(&pool, &tree, is_sorted, NULL) == KEVY_OK);
 }
 
 static void close_tree(void)
