@@ -14,6 +14,7 @@ endif
 include %D%/bench/local.mk
 include %D%/embedded/local.mk
 include %D%/faults/local.mk
+include %D%/fuzz/local.mk
 
 check-local: check-e2e
 
