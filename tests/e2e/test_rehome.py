@@ -174,6 +174,7 @@ def test_a_damaged_shard_stops_it(server, client):
 def test_requests_saved_for_a_dead_shard_must_run_first(start_faulty):
     server = start_faulty()
     server.plan.trap("commit.sealed", Blow.KILL_PROCESS, shard=1)
+    server.plan.trap("load.scanned", Blow.KILL_PROCESS, strikes=1000, shard=1)
     server.plan.trap("rescue.saved", Blow.FREEZE_THREAD)
     server.client().send(*spread("saved"))
     wait_until(lambda: list(server.folder(1).glob("unread-*")))
