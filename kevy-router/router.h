@@ -79,9 +79,9 @@ struct router {
     struct event *accept_pause;
     struct event *watch; /* a timer that runs only while something waits */
     bool is_watching;
+    bool has_full_sockets;     /* or has had, since the last tick */
     uint64_t watched_traffic;  /* bytes in and out, as of the watch's last tick */
     uint64_t trimmed_traffic;  /* and as of when all connections were last found idle */
-    bool has_full_sockets;     /* or has had, since the last tick */
     struct endpoint *endpoint; /* NULL without a metrics port */
 
     /* As of the start of the turn. */

@@ -83,7 +83,8 @@ def bytes_for_a_connection(server: BaseServer, count: int) -> float:
         for _ in range(count):
             clients.enter_context(Client(server.port))("GET", "key")
         time.sleep(3)  # Valkey trims the buffers of idle clients
-        return (memory_kib(server) - before_kib) * 1024 / count
+        after_kib = memory_kib(server)
+    return (after_kib - before_kib) * 1024 / count
 
 
 def crowd(pair: Pair) -> Iterator[Row]:
