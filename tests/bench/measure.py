@@ -27,10 +27,14 @@ def _cpu_ticks(server: BaseServer) -> int:
     return sum(int(fields[11]) + int(fields[12]) for fields in stats)
 
 
-def cpu_seconds(server: BaseServer) -> float:
-    """The time that all its threads have spent on a core, to the nanosecond."""
-    threads = (path for pid in server.pids() for path in Path(f"/proc/{pid}/task").iterdir())
+def cpu_seconds_of(pids: Sequence[int]) -> float:
+    """The time that all their threads have spent on a core, to the nanosecond."""
+    threads = (path for pid in pids for path in Path(f"/proc/{pid}/task").iterdir())
     return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+
+
+def cpu_seconds(server: BaseServer) -> float:
+    return cpu_seconds_of(server.pids())
 
 
 def settle(server: BaseServer) -> None:

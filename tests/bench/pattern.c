@@ -1,6 +1,8 @@
 #include "tests/bench/pattern.h"
 
 #include <err.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/number.h"
@@ -83,11 +85,31 @@ static const char *take_next(struct pattern *pattern, const char *text, struct k
     return text + 1;
 }
 
+/* Moves the bytes of the file that `text` names, if it names one, and returns the rest of it. */
+static const char *take_file(const char *text, struct kevy_buffer *word)
+{
+    char path[PATH_MAX];
+    char block[BUFSIZ];
+
+    if (strlen(text) >= sizeof path || sscanf(text, "{file:%[^}]", path) != 1)
+        return text;
+    FILE *file = fopen(path, "rb");
+
+    if (file == NULL)
+        err(EXIT_FAILURE, "%s", path);
+    while (!feof(file) && !ferror(file))
+        kevy_buffer_put(word, block, fread(block, 1, sizeof block, file));
+    if (ferror(file) || fclose(file) != 0)
+        err(EXIT_FAILURE, "%s", path);
+    return "";
+}
+
 static void add_word(struct pattern *pattern, const char *text)
 {
     struct kevy_buffer word = { 0 };
     size_t earlier_holes = hole_count(pattern);
 
+    text = take_file(text, &word);
     while (*text != '\0')
         text = take_next(pattern, text, &word);
     kevy_buffer_printf(&pattern->request, "$%zu\r\n", word.len);

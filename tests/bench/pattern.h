@@ -3,7 +3,9 @@
  *
  *   {N}      a uniform random number below N, padded with zeros to the width of N
  *   {seq:N}  a counter modulo N, padded in the same way
- *   {x:N}    N random letters, drawn once for each copy */
+ *   {x:N}    N random letters, drawn once for each copy
+ *
+ * The word {file:PATH} stands for the bytes of that file. */
 #ifndef BENCH_PATTERN_H
 #define BENCH_PATTERN_H
 #include "base/buffer.h"

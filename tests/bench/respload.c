@@ -17,6 +17,7 @@ static const char usage[] =
     "  {N}      a random number below N\n"
     "  {seq:N}  a counter modulo N\n"
     "  {x:N}    N random letters\n"
+    "The word {file:PATH} stands for the bytes of that file.\n"
     "-S is for PUBLISH to one channel. It adds subscribers, and counts the messages that they "
     "get.\n";
 

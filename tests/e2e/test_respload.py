@@ -28,6 +28,14 @@ def test_commands_between_semicolons_are_one_request(server, client):
     assert client.pipeline([("GET", "a"), ("DBSIZE",)]) == [b"100", 101]
 
 
+def test_a_word_can_come_from_a_file(server, client, tmp_path):
+    (tmp_path / "value").write_bytes(b"\0{9}" * 9000)
+
+    respload(server, f"-n 1 SET key {{file:{tmp_path}/value}}")
+
+    assert client("GET", "key") == b"\0{9}" * 9000
+
+
 def test_errors_are_counted(server):
     assert respload(server, "-n 20 INCR")["errors"] == 20
 
