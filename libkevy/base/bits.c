@@ -1,13 +1,6 @@
 #include "base/bits.h"
 
-/* Compiles a function for several generations of x86; the loader picks one. Other processors have
- * vectors and a bit count in their base instruction set. It picks before ThreadSanitizer has
- * started, which would crash that. */
-#if defined __x86_64__ && !defined __SANITIZE_THREAD__ && !KEVY_SMALL
-#define CLONED __attribute__((target_clones("avx2", "popcnt", "default")))
-#else
-#define CLONED
-#endif
+#include "base/cloned.h"
 
 /* A part of a cloned function must be compiled into each clone. */
 #define PART static inline __attribute__((always_inline))
@@ -58,7 +51,7 @@ PART uint64_t count_in_eights(const block *at, const block *end)
     return 8 * eights + 4 * count_in(&digits[2]) + 2 * count_in(&digits[1]) + count_in(&digits[0]);
 }
 
-CLONED static uint64_t count_bits(struct kevy_bytes bytes)
+KEVY_CLONED static uint64_t count_bits(struct kevy_bytes bytes)
 {
     const block *blocks = (const block *)bytes.data;
     size_t done = bytes.len - bytes.len % (8 * sizeof(block));
@@ -76,7 +69,7 @@ uint64_t kevy_bits_count(struct kevy_bytes bytes)
     return count_bits(bytes);
 }
 
-CLONED static size_t span_bytes(struct kevy_bytes bytes, uint8_t byte)
+KEVY_CLONED static size_t span_bytes(struct kevy_bytes bytes, uint8_t byte)
 {
     uint64_t word = byte * UINT64_C(0x0101010101010101);
     size_t done = 0;
@@ -110,8 +103,8 @@ PART void combine_block(enum kevy_bit_operator operation, block *to, const block
         *to = ~*from;
 }
 
-CLONED static void combine_blocks(enum kevy_bit_operator operation, block *to, const block *from,
-                                  size_t count)
+KEVY_CLONED static void combine_blocks(enum kevy_bit_operator operation, block *to,
+                                       const block *from, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         combine_block(operation, &to[i], &from[i]);

@@ -10,6 +10,7 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/bytes.c \
 	%D%/bytes.h \
 	%D%/clock.h \
+	%D%/cloned.h \
 	%D%/codec.h \
 	%D%/double.c \
 	%D%/double.h \

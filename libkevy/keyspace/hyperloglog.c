@@ -4,6 +4,8 @@
 #include "keyspace/write.h"
 #include "values/hll_estimate.h"
 
+enum { USUAL_VOTES = 1024 };
+
 /* The value, and room for a copy of it. A copy is made to change the sparse form, since that may
  * fail half way, and to read a string that is not in one run of bytes. */
 struct draft {
@@ -112,7 +114,7 @@ static enum kevy_status cast_votes(struct kevy_key *key, const struct kevy_buffe
 enum kevy_status kevy_hyperloglog_add(struct kevy_key *key, const struct kevy_bytes *elements,
                                       size_t count, bool *changed_out)
 {
-    char memory[1024 * sizeof(struct kevy_hll_vote)];
+    char memory[USUAL_VOTES * sizeof(struct kevy_hll_vote)];
     struct kevy_buffer ballot = kevy_buffer_over(memory, sizeof memory);
     struct kevy_hll_vote *votes = kevy_buffer_extend(&ballot, count * sizeof *votes);
 
@@ -162,10 +164,33 @@ enum kevy_status kevy_hyperloglog_add_to_union(const struct kevy_key *key,
     return close_draft(&draft, status);
 }
 
+/* Logs only the registers that rise. KEVY_TOO_BIG if that will not do. Even with none it is a
+ * write, as in Valkey. */
+static enum kevy_status raise_dense_to(struct kevy_key *key, struct kevy_bytes dense,
+                                       const struct kevy_hll_union *all)
+{
+    struct kevy_buffer hll = { .data = (char *)dense.data, .len = dense.len };
+    struct kevy_hll_vote votes[USUAL_VOTES];
+    size_t count = kevy_hll_votes_for(dense.data, all, votes, USUAL_VOTES);
+
+    /* A replay voids a count only if it raises a register. */
+    if (count == SIZE_MAX || kevy_hll_noted_count(dense, &(uint64_t){ 0 }))
+        return KEVY_TOO_BIG;
+    struct kevy_write write = kevy_write_begin(key);
+
+    KEVY_TRY(kevy_hll_raise(&hll, votes, &count));
+    return commit_votes(&write, votes, count);
+}
+
 static enum kevy_status store_union(struct kevy_key *key, struct draft *draft,
                                     const struct kevy_hll_union *all)
 {
     KEVY_TRY(open_draft(key, draft));
+    bool is_in_place = kevy_hll_is_dense(draft->hll) && draft->copy.len == 0;
+    enum kevy_status status = is_in_place ? raise_dense_to(key, draft->hll, all) : KEVY_TOO_BIG;
+
+    if (status != KEVY_TOO_BIG)
+        return status;
     KEVY_TRY(need_copy(draft));
     KEVY_TRY(kevy_hll_raise_to(&draft->copy, all));
     kevy_hll_void_count(draft->copy.data);

@@ -1,8 +1,12 @@
 #include "values/hll.h"
 
+#include "base/cloned.h"
 #include "values/hll_sparse.h"
 
 enum { FORM_AT = 4, COUNT_AT = 8, RANK_BITS = 6, RANK_MASK = KEVY_HLL_RANKS - 1 };
+enum { COMPARED_RANKS = 128 };
+
+typedef uint64_t four_words __attribute__((vector_size(32)));
 
 bool kevy_hll_is_valid(const char header[KEVY_HLL_HEADER_BYTES], size_t len)
 {
@@ -56,18 +60,27 @@ static bool raise_dense(char *dense, struct kevy_hll_vote vote)
     return true;
 }
 
-/* Eight registers are six bytes when dense. Moves half of each group of bits up, three times. */
-static void unpack_dense(const char *dense, uint8_t ranks_out[KEVY_HLL_REGISTERS])
+/* Eight registers are six bytes when dense. From two bytes early, so that the last read does not
+ * pass the end. */
+static inline uint64_t group_at(const char *dense, size_t group)
 {
-    for (size_t group = 0; group < KEVY_HLL_REGISTERS / 8; group++) {
-        uint64_t word;
+    uint64_t word;
 
-        /* From two bytes early, so that the last read does not pass the end. */
-        memcpy(&word, dense + KEVY_HLL_HEADER_BYTES + group * RANK_BITS - 2, sizeof word);
-        word = (word >> 16 & 0x0000000000ffffff) | (word >> 8 & 0x00ffffff00000000);
-        word = (word & 0x00000fff00000fff) | (word << 4 & 0x0fff00000fff0000);
-        word = (word & 0x003f003f003f003f) | (word << 2 & 0x3f003f003f003f00);
-        memcpy(ranks_out + group * 8, &word, sizeof word);
+    memcpy(&word, dense + KEVY_HLL_HEADER_BYTES + group * RANK_BITS - 2, sizeof word);
+    return word;
+}
+
+/* Moves half of each group of bits up, three times. */
+KEVY_CLONED static void unpack_dense(const char *dense, uint8_t ranks_out[KEVY_HLL_REGISTERS])
+{
+    for (size_t group = 0; group < KEVY_HLL_REGISTERS / 8; group += 4) {
+        four_words words = { group_at(dense, group), group_at(dense, group + 1),
+                             group_at(dense, group + 2), group_at(dense, group + 3) };
+
+        words = (words >> 16 & 0x0000000000ffffff) | (words >> 8 & 0x00ffffff00000000);
+        words = (words & 0x00000fff00000fff) | (words << 4 & 0x0fff00000fff0000);
+        words = (words & 0x003f003f003f003f) | (words << 2 & 0x3f003f003f003f00);
+        memcpy(ranks_out + group * 8, &words, sizeof words);
     }
 }
 
@@ -185,6 +198,27 @@ enum kevy_status kevy_hll_raise_to(struct kevy_buffer *hll, const struct kevy_hl
             status = kevy_hll_raise_sparse(hll, &place, vote, &raised);
     }
     return status == KEVY_TOO_BIG ? store_dense(hll, all) : status;
+}
+
+size_t kevy_hll_votes_for(const char *dense, const struct kevy_hll_union *all,
+                          struct kevy_hll_vote *votes_out, size_t most)
+{
+    uint8_t ranks[KEVY_HLL_REGISTERS];
+    size_t count = 0;
+
+    unpack_dense(dense, ranks);
+    for (size_t start = 0; start < KEVY_HLL_REGISTERS; start += COMPARED_RANKS) {
+        if (memcmp(ranks + start, all->ranks + start, COMPARED_RANKS) == 0)
+            continue;
+        for (size_t i = start; i < start + COMPARED_RANKS; i++) {
+            if (ranks[i] == all->ranks[i])
+                continue;
+            if (count == most || all->ranks[i] > KEVY_HLL_RANK_MAX)
+                return SIZE_MAX;
+            votes_out[count++] = (struct kevy_hll_vote){ (uint16_t)i, all->ranks[i] };
+        }
+    }
+    return count;
 }
 
 /* Neighbours often have the same rank. In tallies of their own, they do not wait for each other. */

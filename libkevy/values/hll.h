@@ -61,6 +61,11 @@ void kevy_hll_join_unions(struct kevy_hll_union *restrict all,
 /* Raises the registers to those of a union that it is part of. */
 enum kevy_status kevy_hll_raise_to(struct kevy_buffer *hll, const struct kevy_hll_union *all);
 
+/* The votes that would do that for a dense one. Returns how many there are, or SIZE_MAX if there
+ * are more than `most`, or no element could cast one of them. */
+size_t kevy_hll_votes_for(const char *dense, const struct kevy_hll_union *all,
+                          struct kevy_hll_vote *votes_out, size_t most);
+
 /* Counts the registers of each rank. */
 enum { KEVY_HLL_RANKS = 64 };
 enum kevy_status kevy_hll_tally(struct kevy_bytes hll, uint32_t tally_out[KEVY_HLL_RANKS]);

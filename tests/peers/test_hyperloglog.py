@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness.feed import Mirror
+
 SPARSE_HEADER = b"HYLL\x01" + bytes(10) + b"\x80"
 DENSE_HEADER = b"HYLL\x00" + bytes(10) + b"\x80"
 
@@ -46,3 +48,20 @@ def test_odd_and_damaged_values_get_valkeys_answers(client, valkey, value):
         ["PFCOUNT", "odd"],
     ]
     assert client.pipeline(commands) == valkey.client().pipeline(commands)
+
+
+def test_a_merge_into_a_dense_one_logs_enough(start_server, valkey):
+    server, copy = start_server("--feed-enabled"), start_server()
+    mirror = Mirror(server, copy)
+    commands, start = [], 0
+    for more in (5000, 0, 1, 300, 9000, 20):
+        commands += [["PFADD", "day", *range(start, start + more)], ["PFMERGE", "all", "day"]]
+        start += more
+    commands.append(["GET", "all"])
+
+    expected = valkey.client().pipeline(commands)
+    assert server.client().pipeline(commands) == expected
+    mirror.catch_up()
+    server.kill()
+    server.start()
+    assert server.client()("GET", "all") == copy.client()("GET", "all") == expected[-1]
