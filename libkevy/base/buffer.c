@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SMALLEST_CAPACITY = 64 };
+enum { SMALLEST_CAPACITY = 64, USUAL_LINE_BYTES = 1024 };
 
 enum { KEPT_BYTES = 64 << 10 };
 
@@ -54,14 +54,18 @@ KEVY_RARE bool kevy_buffer_grow(struct kevy_buffer *buffer, size_t extra)
 
 void kevy_buffer_vprintf(struct kevy_buffer *buffer, const char *format, va_list arguments)
 {
+    char line[USUAL_LINE_BYTES];
     va_list again;
 
     va_copy(again, arguments);
-    size_t len = (size_t)vsnprintf(NULL, 0, format, arguments);
+    size_t len = (size_t)vsnprintf(line, sizeof line, format, arguments);
     char *room = kevy_buffer_reserve(buffer, len + 1);
 
-    if (room != NULL)
-        buffer->len += (size_t)vsnprintf(room, len + 1, format, again);
+    if (room != NULL && len < sizeof line)
+        memcpy(room, line, len + 1);
+    else if (room != NULL)
+        vsnprintf(room, len + 1, format, again);
+    buffer->len += room != NULL ? len : 0;
     va_end(again);
 }
 

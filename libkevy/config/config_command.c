@@ -8,23 +8,6 @@
 
 #define SET_FAILED "ERR CONFIG SET failed (possibly related to argument '%.*s') - "
 
-static size_t setting_count(void)
-{
-    size_t count = 0;
-
-    while (kevy_setting_at(count) != NULL)
-        count++;
-    return count;
-}
-
-/* The settings and then the tunings. NULL past the last. */
-static const struct kevy_setting *parameter_at(size_t index)
-{
-    const struct kevy_setting *setting = kevy_setting_at(index);
-
-    return setting != NULL ? setting : kevy_tuning_at(index - setting_count());
-}
-
 static const struct kevy_setting *find_parameter(struct kevy_bytes name)
 {
     const struct kevy_setting *tuning;
@@ -46,18 +29,29 @@ bool kevy_config_is_secret(const struct kevy_bytes *argv, size_t index)
     return parameter != NULL ? parameter->kind == KEVY_SETTING_SECRET : index % 2 == 1;
 }
 
+static bool has_wildcard(struct kevy_bytes pattern)
+{
+    for (const char *at = pattern.data; at < pattern.data + pattern.len; at++) {
+        if (*at == '*' || *at == '?' || *at == '[' || *at == '\\')
+            return true;
+    }
+    return false;
+}
+
 /* Like Redis, answers a plain name in the client's own spelling. Returns whether it wrote. */
 static bool reply_name_if_asked(const struct kevy_setting *parameter,
                                 const struct kevy_bytes *patterns, size_t count,
                                 struct kevy_reply *reply)
 {
-    struct kevy_name name = kevy_setting_config_name(parameter);
-
     for (size_t i = 0; i < count; i++) {
         if (kevy_setting_answers_to(parameter, patterns[i])) {
             kevy_reply_bulk(reply, patterns[i]);
             return true;
         }
+        if (!has_wildcard(patterns[i]))
+            continue;
+        struct kevy_name name = kevy_setting_config_name(parameter);
+
         if (kevy_glob_match(patterns[i], kevy_bytes_of(name.text), true)) {
             kevy_reply_text(reply, name.text);
             return true;
@@ -75,19 +69,31 @@ static void reply_value(const struct kevy_settings *settings, const struct kevy_
     kevy_reply_bulk_and_free(reply, &value);
 }
 
+/* Returns how many pairs it wrote. */
+static size_t reply_asked(const struct kevy_settings *settings,
+                          const struct kevy_setting *(*parameter_at)(size_t),
+                          const struct kevy_bytes *patterns, size_t count, struct kevy_reply *reply)
+{
+    const struct kevy_setting *parameter;
+    size_t pair_count = 0;
+
+    for (size_t i = 0; (parameter = parameter_at(i)) != NULL; i++) {
+        if (reply_name_if_asked(parameter, patterns, count, reply)) {
+            reply_value(settings, parameter, reply);
+            pair_count++;
+        }
+    }
+    return pair_count;
+}
+
 void kevy_config_get(const struct kevy_settings *settings, const struct kevy_bytes *patterns,
                      size_t count, struct kevy_reply *reply)
 {
     struct kevy_buffer pairs = { 0 };
     struct kevy_reply body = { &pairs, reply->resp3 };
-    size_t pair_count = 0;
+    size_t pair_count = reply_asked(settings, kevy_setting_at, patterns, count, &body);
 
-    for (size_t i = 0; parameter_at(i) != NULL; i++) {
-        if (reply_name_if_asked(parameter_at(i), patterns, count, &body)) {
-            reply_value(settings, parameter_at(i), &body);
-            pair_count++;
-        }
-    }
+    pair_count += reply_asked(settings, kevy_tuning_at, patterns, count, &body);
     kevy_reply_map(reply, pair_count);
     kevy_buffer_absorb(reply->out, &pairs);
 }
