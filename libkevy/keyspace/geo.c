@@ -3,7 +3,7 @@
 #include "keyspace/zset.h"
 
 /* A visit cannot be stopped, so a search makes short ones. */
-enum { MEMBERS_PER_VISIT = 256 };
+enum { VISIT_MIN = 16, VISIT_MAX = 256 };
 
 enum kevy_status kevy_geo_position(const struct kevy_key *key, struct kevy_bytes member,
                                    struct kevy_geo_point *point_out)
@@ -43,7 +43,9 @@ static enum kevy_status search_cell(const struct kevy_key *key, struct kevy_geo_
     KEVY_TRY(kevy_zset_count_below(key, kevy_geo_first_score(cell), false, &span.first));
     KEVY_TRY(kevy_zset_count_below(key, kevy_geo_end_score(cell), false, &end));
     for (; span.first < end && search->found < search->limit; span.first += span.count) {
-        span.count = kevy_min(end - span.first, MEMBERS_PER_VISIT);
+        size_t wanted = kevy_min(search->limit - search->found, VISIT_MAX);
+
+        span.count = kevy_min(end - span.first, kevy_max(wanted, VISIT_MIN));
         KEVY_TRY(kevy_zset_visit(key, span, false, consider, search));
     }
     return KEVY_OK;

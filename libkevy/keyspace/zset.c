@@ -145,9 +145,9 @@ static void keep(void *scored_out, struct kevy_scored scored)
     *(struct kevy_scored *)scored_out = scored;
 }
 
-/* Bisects by rank, which needs the members in order but not their scores equal. */
-enum kevy_status kevy_zset_count_before(const struct kevy_key *key, struct kevy_bytes member,
-                                        bool or_equal, size_t *count_out)
+/* Needs the members in order, but not their scores equal. */
+static enum kevy_status bisect_by_rank(const struct kevy_key *key, struct kevy_bytes member,
+                                       bool or_equal, size_t *count_out)
 {
     size_t low = 0;
 
@@ -164,6 +164,28 @@ enum kevy_status kevy_zset_count_before(const struct kevy_key *key, struct kevy_
             high = middle.first;
     }
     *count_out = low;
+    return KEVY_OK;
+}
+
+enum kevy_status kevy_zset_count_before(const struct kevy_key *key, struct kevy_bytes member,
+                                        bool or_equal, size_t *count_out)
+{
+    struct kevy_ranking *ranking = kevy_zset_ranking(key);
+    struct kevy_zset_found found = { .exists = false };
+    struct kevy_ranked first;
+    struct kevy_ranked last;
+
+    if (ranking == NULL)
+        return bisect_by_rank(key, member, or_equal, count_out);
+    KEVY_TRY(kevy_ranking_at(kevy_key_pool(key), ranking, 0, &first));
+    KEVY_TRY(kevy_ranking_at(kevy_key_pool(key), ranking, kevy_zset_count(key) - 1, &last));
+    if (first.number != last.number)
+        return bisect_by_rank(key, member, or_equal, count_out);
+    if (or_equal)
+        KEVY_TRY(kevy_zset_find(key, member, &found));
+    KEVY_TRY(kevy_zset_count_ahead_of(
+        key, (struct kevy_scored){ member, kevy_score_of_number(first.number) }, count_out));
+    *count_out += found.exists;
     return KEVY_OK;
 }
 

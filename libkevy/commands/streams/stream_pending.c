@@ -32,15 +32,16 @@ static enum kevy_status cmd_xack(struct kevy_call *call)
     return kevy_with_id_lists(call, acknowledge, &key);
 }
 
-static enum kevy_status reply_end_id(struct kevy_reply *reply, const struct inquiry *inquiry,
-                                     enum kevy_stream_order order)
+static enum kevy_status reply_id_at(struct kevy_reply *reply, struct kevy_pending_walk walk,
+                                    uint64_t index)
 {
-    struct kevy_pending_walk walk;
+    struct kevy_tree_cursor *cursor = &walk.span.cursor;
     struct kevy_pending pending;
 
-    KEVY_TRY(kevy_pending_walk(&inquiry->key, &inquiry->group, KEVY_ALL_IDS, order, &walk));
     if (walk.span.left == 0)
         return kevy_reply_null(reply);
+    if (index > 0)
+        KEVY_TRY(kevy_tree_go_to(cursor->pool, cursor->tree, cursor->rank + index, cursor));
     KEVY_TRY(kevy_pending_next(&walk, &pending));
     return kevy_reply_id(reply, pending.id);
 }
@@ -76,13 +77,16 @@ static enum kevy_status reply_holders(struct kevy_reply *reply, const struct inq
 
 static enum kevy_status reply_summary(struct kevy_reply *reply, const struct inquiry *inquiry)
 {
-    uint64_t count;
+    struct kevy_pending_walk walk;
 
-    KEVY_TRY(kevy_pending_count(&inquiry->key, &inquiry->group, &count));
+    KEVY_TRY(
+        kevy_pending_walk(&inquiry->key, &inquiry->group, KEVY_ALL_IDS, KEVY_OLDEST_FIRST, &walk));
+    uint64_t count = walk.span.left;
+
     kevy_reply_array(reply, 4);
     kevy_reply_int(reply, (int64_t)count);
-    KEVY_TRY(reply_end_id(reply, inquiry, KEVY_OLDEST_FIRST));
-    KEVY_TRY(reply_end_id(reply, inquiry, KEVY_NEWEST_FIRST));
+    KEVY_TRY(reply_id_at(reply, walk, 0));
+    KEVY_TRY(reply_id_at(reply, walk, count - 1));
     return count > 0 ? reply_holders(reply, inquiry, count) : kevy_reply_null_array(reply);
 }
 
