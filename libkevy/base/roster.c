@@ -8,7 +8,7 @@
 /* A slot has the top bits of a name's hash, and below them its offset plus one. Zero is vacant. */
 #define OFFSET_MASK (((uint64_t)1 << 44) - 1)
 
-enum { SLOTS_MIN = 64 };
+enum { SLOTS_MIN = 64, NAMES_AHEAD = 8 };
 
 /* The name's slot, or the vacant one where it belongs. */
 static uint64_t *slot_for(const struct kevy_roster *roster, struct kevy_bytes name, uint64_t hash)
@@ -40,12 +40,12 @@ static bool claim_slot(struct kevy_roster *roster, struct kevy_bytes name, size_
     return true;
 }
 
-static void grow(struct kevy_roster *roster)
+static void resize(struct kevy_roster *roster, size_t slot_count)
 {
     struct kevy_bytes names = kevy_buffer_bytes(&roster->names);
 
     free(roster->slots);
-    roster->slot_count = kevy_max(2 * roster->slot_count, SLOTS_MIN);
+    roster->slot_count = slot_count;
     roster->slots = calloc(roster->slot_count, sizeof *roster->slots);
     roster->names.failed |= roster->slots == NULL;
     for (struct kevy_reader rest = kevy_reader_of(names);
@@ -55,6 +55,16 @@ static void grow(struct kevy_roster *roster)
         claim_slot(roster, kevy_read_blob(&rest), offset);
         kevy_read_bytes(&rest, roster->note_bytes);
     }
+}
+
+void kevy_roster_expect(struct kevy_roster *roster, size_t more)
+{
+    size_t slot_count = roster->slot_count;
+
+    while (roster->count + more > slot_count / 4 * 3)
+        slot_count = kevy_max(2 * slot_count, SLOTS_MIN);
+    if (slot_count > roster->slot_count)
+        resize(roster, slot_count);
 }
 
 char *kevy_roster_note(const struct kevy_roster *roster, struct kevy_bytes name)
@@ -73,14 +83,29 @@ bool kevy_roster_has(const struct kevy_roster *roster, struct kevy_bytes name)
 
 bool kevy_roster_add(struct kevy_roster *roster, struct kevy_bytes name)
 {
-    if (roster->count == roster->slot_count / 4 * 3)
-        grow(roster);
+    kevy_roster_expect(roster, 1);
     if (roster->names.failed || !claim_slot(roster, name, roster->names.len))
         return false;
     kevy_put_blob(&roster->names, name);
     kevy_buffer_extend(&roster->names, roster->note_bytes);
     roster->count++;
     return !roster->names.failed;
+}
+
+void kevy_roster_add_all(struct kevy_roster *roster, struct kevy_bytes blobs)
+{
+    struct kevy_reader rest = kevy_reader_of(blobs);
+    struct kevy_reader ahead = rest;
+
+    for (size_t i = 0; i < NAMES_AHEAD; i++)
+        kevy_read_blob(&ahead);
+    while (kevy_reader_has_more(&rest)) {
+        uint64_t hash = kevy_xxh3(kevy_read_blob(&ahead), roster->seed);
+
+        kevy_roster_add(roster, kevy_read_blob(&rest));
+        if (roster->slots != NULL)
+            __builtin_prefetch(&roster->slots[hash & (roster->slot_count - 1)]);
+    }
 }
 
 void kevy_roster_free(struct kevy_roster *roster)

@@ -18,6 +18,12 @@ bool kevy_roster_has(const struct kevy_roster *roster, struct kevy_bytes name);
 /* Copies the name. False if it is there already, or there is no memory. */
 bool kevy_roster_add(struct kevy_roster *roster, struct kevy_bytes name);
 
+/* The same for each of a list of blobs, but quicker. */
+void kevy_roster_add_all(struct kevy_roster *roster, struct kevy_bytes blobs);
+
+/* Makes room for so many more in one step. */
+void kevy_roster_expect(struct kevy_roster *roster, size_t more);
+
 /* The room after a name, until the next is added. NULL if the name is missing. */
 char *kevy_roster_note(const struct kevy_roster *roster, struct kevy_bytes name);
 

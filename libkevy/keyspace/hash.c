@@ -1,5 +1,6 @@
 /* Reading the fields of a hash, and setting them. */
 #include "keyspace/hash_parts.h"
+#include "keyspace/members.h"
 
 static int64_t now_ms_of(const struct kevy_key *key)
 {
@@ -89,6 +90,41 @@ enum kevy_status kevy_hash_scan(const struct kevy_key *key, uint64_t *cursor, si
     return KEVY_OK;
 }
 
+struct timed_scan {
+    const struct kevy_key *key;
+    kevy_timed_field_visitor *visit;
+    void *context;
+    enum kevy_status status;
+};
+
+static void add_deadline(void *context, struct kevy_bytes name, struct kevy_bytes value)
+{
+    struct timed_scan *scan = context;
+    struct kevy_field field = { value, KEVY_NO_DEADLINE };
+
+    if (scan->key->entry->has_field_deadlines && scan->status == KEVY_OK)
+        scan->status = kevy_hash_deadline_unswept(scan->key, name, &field.deadline_ms);
+    scan->visit(scan->context, name, &field);
+}
+
+/* Looking up each deadline would unpack a row as often. */
+enum kevy_status kevy_hash_visit(const struct kevy_key *key, kevy_timed_field_visitor *visit,
+                                 void *context)
+{
+    struct timed_scan scan = { key, visit, context, KEVY_OK };
+    struct kevy_row row;
+
+    if (key->entry->encoding != KEVY_ENCODING_TIMED_ROW) {
+        KEVY_TRY(kevy_hash_scan(key, &(uint64_t){ 0 }, SIZE_MAX, add_deadline, &scan));
+        return scan.status;
+    }
+    kevy_hash_unpack(key->entry, &row);
+    for (size_t i = 0; i < row.count; i++)
+        visit(context, row.names[i],
+              &(struct kevy_field){ row.values[i], kevy_row_deadline_ms(&row, i) });
+    return KEVY_OK;
+}
+
 enum kevy_status kevy_hash_pick(const struct kevy_key *key, uint64_t *random_state,
                                 struct kevy_bytes *name_out, struct kevy_bytes *value_out)
 {
@@ -135,7 +171,13 @@ struct setting {
     const struct kevy_bytes *pair;
     const struct kevy_bytes *end;
     int64_t deadline_ms;
+    const int64_t *deadlines_ms; /* one for each field, in place of that; or NULL */
 };
+
+static int64_t take_deadline_ms(struct setting *setting)
+{
+    return setting->deadlines_ms != NULL ? *setting->deadlines_ms++ : setting->deadline_ms;
+}
 
 KEVY_RARE static enum kevy_status set_in_large(struct kevy_write *write, struct setting setting)
 {
@@ -143,9 +185,10 @@ KEVY_RARE static enum kevy_status set_in_large(struct kevy_write *write, struct 
     struct kevy_large_hash *hash = kevy_large_hash_of(write->key->entry);
 
     for (const struct kevy_bytes *pair = setting.pair; pair < setting.end; pair += 2) {
+        kevy_members_look_ahead(write->key, pair, setting.end, 2);
         KEVY_TRY(kevy_map_set(pool, &hash->fields, pair[0], pair[1]));
         if (setting.deadline_ms != KEVY_SAME_DEADLINE)
-            KEVY_TRY(kevy_large_hash_set_deadline(pool, hash, pair[0], setting.deadline_ms));
+            KEVY_TRY(kevy_large_hash_set_deadline(pool, hash, pair[0], take_deadline_ms(&setting)));
     }
     return kevy_hash_store_large(write, hash);
 }
@@ -177,7 +220,7 @@ static enum kevy_status set_in_row(struct kevy_write *write, struct setting sett
             return set_in_large(write, setting);
         }
         if (setting.deadline_ms != KEVY_SAME_DEADLINE)
-            kevy_row_set_deadline(&row, index, setting.deadline_ms);
+            kevy_row_set_deadline(&row, index, take_deadline_ms(&setting));
     }
     return kevy_hash_store_row(write, &row);
 }
@@ -250,10 +293,20 @@ enum kevy_status kevy_hash_set(struct kevy_key *key, const struct kevy_bytes *pa
     if (is_simple(key->entry, count, deadline_ms))
         status = overwrite(&write, pairs[0], pairs[1]);
     if (status == KEVY_NOT_FOUND)
-        status =
-            set_any(&write, (struct setting){ pairs, pairs + 2 * count, deadline_ms }, added_out);
+        status = set_any(&write, (struct setting){ pairs, pairs + 2 * count, deadline_ms, NULL },
+                         added_out);
     KEVY_TRY(status);
     return kevy_write_commit(&write, effect_of_setting(key, deadline_ms), &payload);
+}
+
+enum kevy_status kevy_hash_build(struct kevy_key *key, const struct kevy_bytes *pairs, size_t count,
+                                 const int64_t *deadlines_ms, size_t *added_out)
+{
+    struct setting setting = { pairs, pairs + 2 * count, .deadlines_ms = deadlines_ms };
+    struct kevy_write write = kevy_write_begin(key);
+
+    KEVY_TRY(set_any(&write, setting, added_out));
+    return kevy_write_commit(&write, KEVY_EFFECT_HASH_SET, &(struct kevy_payload){ 0 });
 }
 
 enum kevy_status kevy_hash_replay_set(struct kevy_key *key, struct kevy_replayed *effect)

@@ -23,6 +23,13 @@ enum kevy_status kevy_hash_deadline_unswept(const struct kevy_key *key, struct k
 enum kevy_status kevy_hash_scan(const struct kevy_key *key, uint64_t *cursor, size_t limit,
                                 kevy_field_visitor *visit, void *context);
 
+typedef void kevy_timed_field_visitor(void *context, struct kevy_bytes name,
+                                      const struct kevy_field *field);
+
+/* Visits all fields, with their deadlines. The key must exist. */
+enum kevy_status kevy_hash_visit(const struct kevy_key *key, kevy_timed_field_visitor *visit,
+                                 void *context);
+
 /* One field, each as likely as any other, lent until the next write. The key must exist. */
 enum kevy_status kevy_hash_pick(const struct kevy_key *key, uint64_t *random_state,
                                 struct kevy_bytes *name_out, struct kevy_bytes *value_out);
@@ -37,6 +44,11 @@ enum kevy_status kevy_hash_prepare_picks(struct kevy_key *key, size_t count);
  * lent by the keyspace. Creates a missing key. */
 enum kevy_status kevy_hash_set(struct kevy_key *key, const struct kevy_bytes *pairs, size_t count,
                                int64_t deadline_ms, size_t *added_out);
+
+/* The same with a deadline for each field. No effect can say that, so it is only for a workbench.
+ */
+enum kevy_status kevy_hash_build(struct kevy_key *key, const struct kevy_bytes *pairs, size_t count,
+                                 const int64_t *deadlines_ms, size_t *added_out);
 
 enum kevy_field_fate {
     KEVY_FIELD_RETIMED,

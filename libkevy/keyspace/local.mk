@@ -48,6 +48,8 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/load.h \
 	%D%/marks.c \
 	%D%/marks.h \
+	%D%/members.c \
+	%D%/members.h \
 	%D%/notify.c \
 	%D%/notify.h \
 	%D%/observer.h \

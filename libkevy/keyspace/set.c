@@ -1,13 +1,18 @@
 #include "keyspace/set.h"
 
 #include "base/hash.h"
+#include "keyspace/members.h"
 #include "keyspace/write.h"
 #include "values/map.h"
 #include "values/packed_set.h"
 
 static struct kevy_map *map_of(const struct kevy_key *key)
 {
-    return key->entry != NULL ? kevy_value_large(kevy_value_of(key->entry)) : NULL;
+    struct kevy_map *map = NULL;
+
+    if (key->entry != NULL && key->entry->encoding == KEVY_ENCODING_SET)
+        memcpy((void *)&map, kevy_entry_value(key->entry).data, sizeof(void *));
+    return map;
 }
 
 static struct kevy_bytes packed_of(const struct kevy_key *key)
@@ -55,6 +60,7 @@ struct change {
 static enum kevy_status skip_settled(const struct kevy_key *key, struct change *change)
 {
     for (; change->members < change->end; change->members++) {
+        kevy_members_look_ahead(key, change->members, change->end, 1);
         KEVY_TRY(find(key, *change->members, &change->spot));
         if (change->spot.exists != change->is_adding)
             break;

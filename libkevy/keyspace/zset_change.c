@@ -1,6 +1,7 @@
 /* Changes sorted sets. */
 #include <math.h>
 
+#include "keyspace/members.h"
 #include "keyspace/zset.h"
 #include "keyspace/zset_forms.h"
 
@@ -101,7 +102,8 @@ enum kevy_status kevy_zset_add(struct kevy_key *key, struct kevy_bytes list, uns
     struct kevy_scored scored;
 
     *tally_out = (struct kevy_zset_tally){ 0 };
-    while (kevy_scored_next(&rest, &scored)) {
+    for (size_t i = 0; kevy_scored_next(&rest, &scored); i++) {
+        kevy_members_look_ahead_in(key, i, rest, 2);
         KEVY_TRY(kevy_zset_find(key, scored.member, &old));
         if (!is_allowed(conditions, &old, scored.score))
             continue;

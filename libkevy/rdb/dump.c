@@ -13,7 +13,6 @@
 struct dump {
     const struct kevy_key *key;
     struct kevy_rdb_writer writer;
-    enum kevy_status status; /* of the visitors */
     struct kevy_buffer pairs;
     struct kevy_buffer consumers;
     struct kevy_buffer pending;
@@ -21,9 +20,9 @@ struct dump {
 };
 
 /* A writer fails only by its buffer. */
-static void put_element(struct dump *dump, struct kevy_rdb_element element)
+static void put_element(struct dump *dump, const struct kevy_rdb_element *element)
 {
-    dump->writer.sink.element(&dump->writer.sink, &element);
+    dump->writer.sink.element(&dump->writer.sink, element);
 }
 
 /* A long one is in pieces, and so cannot be lent. */
@@ -45,24 +44,25 @@ static enum kevy_status put_list(struct dump *dump)
     KEVY_TRY(kevy_list_walk(dump->key, KEVY_LIST_HEAD, 0, &walk));
     for (size_t left = kevy_list_count(dump->key); left > 0; left--) {
         KEVY_TRY(kevy_list_step(&walk, &element.text));
-        put_element(dump, element);
+        put_element(dump, &element);
     }
     return KEVY_OK;
 }
 
-static void put_field(void *context, struct kevy_bytes name, struct kevy_bytes value)
+static void put_field(void *dump, struct kevy_bytes name, const struct kevy_field *field)
 {
-    struct dump *dump = context;
-    struct kevy_rdb_element field = { name, .value = value };
+    put_element(dump, &(struct kevy_rdb_element){ name, field->value, field->deadline_ms, 0 });
+}
 
-    if (dump->key->entry->has_field_deadlines && dump->status == KEVY_OK)
-        dump->status = kevy_hash_deadline_unswept(dump->key, name, &field.deadline_ms);
-    put_element(dump, field);
+static void put_member(void *dump, struct kevy_bytes member, struct kevy_bytes value)
+{
+    (void)value;
+    put_element(dump, &(struct kevy_rdb_element){ .text = member });
 }
 
 static void put_scored(void *dump, struct kevy_scored scored)
 {
-    put_element(dump, (struct kevy_rdb_element){ scored.member, .score = scored.score });
+    put_element(dump, &(struct kevy_rdb_element){ scored.member, .score = scored.score });
 }
 
 static enum kevy_status put_entry(struct dump *dump, struct kevy_stream_entry entry)
@@ -150,11 +150,11 @@ static enum kevy_status put_content(struct dump *dump)
     case KEVY_TYPE_STRING:
         return put_string(dump);
     case KEVY_TYPE_HASH:
-        return kevy_hash_scan(key, &(uint64_t){ 0 }, SIZE_MAX, put_field, dump);
+        return kevy_hash_visit(key, put_field, dump);
     case KEVY_TYPE_LIST:
         return put_list(dump);
     case KEVY_TYPE_SET:
-        return kevy_set_scan(key, &(uint64_t){ 0 }, SIZE_MAX, put_field, dump);
+        return kevy_set_scan(key, &(uint64_t){ 0 }, SIZE_MAX, put_member, dump);
     case KEVY_TYPE_ZSET:
         return kevy_zset_visit(key, (struct kevy_zset_span){ 0, kevy_zset_count(key) }, false,
                                put_scored, dump);
@@ -187,8 +187,7 @@ static enum kevy_status put_value(struct dump *dump, struct kevy_buffer *payload
         kevy_rdb_writer_into(payload, dump->has_activity ? KEVY_RDB_REDIS_7_2 : version, false);
     KEVY_TRY(sink->begin(sink, &key));
     KEVY_TRY(put_content(dump));
-    KEVY_TRY(sink->end(sink, &key));
-    return dump->status;
+    return sink->end(sink, &key);
 }
 
 enum kevy_status kevy_rdb_dump(const struct kevy_key *key, struct kevy_buffer *payload)

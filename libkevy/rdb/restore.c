@@ -14,6 +14,8 @@
 #include "rdb/payload.h"
 #include "rdb/words.h"
 
+enum { CLAIMS_MAX = 64 };
+
 struct builder {
     struct kevy_rdb_sink sink;
     struct kevy_key key;
@@ -25,7 +27,7 @@ struct builder {
     size_t count;
     struct kevy_rdb_words words;
     struct kevy_buffer scored;
-    int64_t field_deadline_ms;
+    struct kevy_buffer field_deadlines_ms;
 };
 
 static struct builder *builder_of(struct kevy_rdb_sink *sink)
@@ -39,7 +41,8 @@ static enum kevy_status add_words(struct builder *builder, const struct kevy_byt
     struct kevy_key *key = &builder->key;
 
     if (builder->type == KEVY_TYPE_HASH)
-        return kevy_hash_set(key, words, builder->count, builder->field_deadline_ms, added_out);
+        return kevy_hash_build(key, words, builder->count,
+                               KEVY_ITEMS(&builder->field_deadlines_ms, int64_t), added_out);
     if (builder->type == KEVY_TYPE_SET)
         return kevy_set_add(key, words, builder->count, added_out);
     *added_out = builder->count;
@@ -54,7 +57,8 @@ static enum kevy_status add_elements(struct builder *builder)
 
     if (builder->count == 0)
         return KEVY_OK;
-    if (!kevy_rdb_words_lend(&builder->words, &words) || builder->scored.failed)
+    if (!kevy_rdb_words_lend(&builder->words, &words) || builder->scored.failed ||
+        builder->field_deadlines_ms.failed)
         return KEVY_NO_MEMORY;
     if (builder->type == KEVY_TYPE_ZSET)
         KEVY_TRY(kevy_zset_add(&builder->key, kevy_buffer_bytes(&builder->scored), 0, &tally));
@@ -64,6 +68,7 @@ static enum kevy_status add_elements(struct builder *builder)
         return KEVY_CORRUPT;
     builder->count = 0;
     builder->scored.len = 0;
+    builder->field_deadlines_ms.len = 0;
     kevy_rdb_words_clear(&builder->words);
     return KEVY_OK;
 }
@@ -74,9 +79,10 @@ static void keep_element(struct builder *builder, const struct kevy_rdb_element 
         kevy_scored_put(&builder->scored, (struct kevy_scored){ element->text, element->score });
     else
         kevy_rdb_words_add(&builder->words, element->text);
-    if (builder->type == KEVY_TYPE_HASH)
+    if (builder->type == KEVY_TYPE_HASH) {
         kevy_rdb_words_add(&builder->words, element->value);
-    builder->field_deadline_ms = element->deadline_ms;
+        kevy_buffer_put(&builder->field_deadlines_ms, &element->deadline_ms, sizeof(int64_t));
+    }
     builder->count++;
 }
 
@@ -91,8 +97,7 @@ static enum kevy_status take_element(struct kevy_rdb_sink *sink,
         builder->has_dropped_fields = true;
         return KEVY_OK;
     }
-    if (element->deadline_ms != builder->field_deadline_ms ||
-        kevy_rdb_words_size(&builder->words) + builder->scored.len >= KEVY_RDB_WRITE_BYTES)
+    if (kevy_rdb_words_size(&builder->words) + builder->scored.len >= KEVY_RDB_WRITE_BYTES)
         KEVY_TRY(add_elements(builder));
     keep_element(builder, element);
     return KEVY_OK;
@@ -129,22 +134,39 @@ static enum kevy_status take_history(struct kevy_rdb_sink *sink, struct kevy_str
     return kevy_stream_set_history(key, history);
 }
 
+/* Entries that were delivered together are claimed together. */
+static enum kevy_status claim_all(struct kevy_key *key, const struct kevy_party *group,
+                                  struct kevy_party *consumer, const struct kevy_pending *pending,
+                                  const struct kevy_pending *end)
+{
+    struct kevy_claim claim = { .is_forced = true, .counting = KEVY_COUNT_GIVEN };
+    struct kevy_delivery deliveries[CLAIMS_MAX];
+
+    while (pending < end) {
+        size_t count = 0;
+
+        claim.delivered_ms = pending->delivered_ms;
+        for (; pending < end && pending->delivered_ms == claim.delivered_ms && count < CLAIMS_MAX;
+             pending++)
+            deliveries[count++] = (struct kevy_delivery){ pending->id, pending->delivery_count };
+        KEVY_TRY(kevy_pending_claim(key, group, consumer, &claim, deliveries, &count));
+    }
+    return KEVY_OK;
+}
+
 static enum kevy_status add_consumer(struct kevy_key *key, const struct kevy_party *group,
                                      const struct kevy_rdb_consumer *consumer,
                                      const struct kevy_pending **pending)
 {
-    struct kevy_claim claim = { .is_forced = true, .counting = KEVY_COUNT_GIVEN };
     struct kevy_party party;
     enum kevy_status status = kevy_party_find(key, group, consumer->name, &party);
 
     if (status != KEVY_NOT_FOUND)
         return status == KEVY_OK ? KEVY_CORRUPT : status;
     KEVY_TRY(kevy_consumer_create(key, group, consumer->name, 0, &party));
-    for (size_t i = 0; i < consumer->pending_count; i++, ++*pending) {
-        struct kevy_delivery delivery = { (*pending)->id, (*pending)->delivery_count };
-
-        claim.delivered_ms = (*pending)->delivered_ms;
-        KEVY_TRY(kevy_pending_claim(key, group, &party, &claim, &delivery, &(size_t){ 1 }));
+    if (consumer->pending_count > 0) {
+        KEVY_TRY(claim_all(key, group, &party, *pending, *pending + consumer->pending_count));
+        *pending += consumer->pending_count;
     }
     party.times = consumer->times;
     return kevy_consumer_retime(key, &party);
@@ -219,5 +241,6 @@ enum kevy_status kevy_rdb_make_parcel(struct kevy_db *db, struct kevy_bytes payl
     kevy_workbench_close(&keyspace->workbench, &builder.key, status, parcel->len);
     kevy_rdb_words_free(&builder.words);
     kevy_buffer_free(&builder.scored);
+    kevy_buffer_free(&builder.field_deadlines_ms);
     return parcel->failed ? KEVY_NO_MEMORY : status;
 }

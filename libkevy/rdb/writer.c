@@ -95,8 +95,8 @@ static enum kevy_status write_beginning(struct kevy_rdb_sink *sink, const struct
     return KEVY_OK;
 }
 
-static enum kevy_status write_element(struct kevy_rdb_sink *sink,
-                                      const struct kevy_rdb_element *element)
+KEVY_FLAT static enum kevy_status write_element(struct kevy_rdb_sink *sink,
+                                                const struct kevy_rdb_element *element)
 {
     struct kevy_rdb_writer *writer = kevy_rdb_writer_of(sink);
     struct kevy_buffer *out = writer->out;

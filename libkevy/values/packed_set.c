@@ -20,15 +20,20 @@ size_t kevy_packed_set_count(struct kevy_bytes packed)
     return packed.len > 0 ? (packed.len - INTEGERS_AT) / width_of(packed) : 0;
 }
 
-static int64_t integer_at(struct kevy_bytes packed, size_t index)
+static inline int64_t integer_at(struct kevy_bytes packed, size_t index)
 {
     const char *start = packed.data + INTEGERS_AT + index * width_of(packed);
-    const char *byte = start + width_of(packed) - 1;
-    int64_t number = (uint8_t)*byte - ((uint8_t)*byte > INT8_MAX ? 256 : 0);
+    size_t width = width_of(packed);
+    uint64_t bits = 0;
 
-    while (byte > start)
-        number = number * 256 + (uint8_t) * --byte;
-    return number;
+    /* A word that ends with the integer is quicker to read than its bytes. */
+    if (start + width >= packed.data + sizeof bits) {
+        memcpy(&bits, start + width - sizeof bits, sizeof bits);
+    } else {
+        for (size_t i = 0; i < width; i++)
+            bits = bits >> 8 | (uint64_t)(uint8_t)start[i] << 56;
+    }
+    return (int64_t)bits >> (64 - 8 * width);
 }
 
 static struct kevy_reader texts_of(struct kevy_bytes packed)
@@ -38,21 +43,16 @@ static struct kevy_reader texts_of(struct kevy_bytes packed)
 
 static struct place find_integer(struct kevy_bytes packed, int64_t number)
 {
+    size_t count = kevy_packed_set_count(packed);
     size_t low = 0;
-    size_t high = kevy_packed_set_count(packed);
 
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        int64_t found = integer_at(packed, middle);
-
-        if (found == number)
-            return (struct place){ true, INTEGERS_AT + middle * width_of(packed) };
-        if (found < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (struct place){ false, INTEGERS_AT + low * width_of(packed) };
+    if (count == 0 || integer_at(packed, count - 1) < number)
+        return (struct place){ false, INTEGERS_AT + count * width_of(packed) };
+    /* Without a branch, which could not be predicted. */
+    for (; count > 1; count -= count / 2)
+        low += integer_at(packed, low + count / 2 - 1) < number ? count / 2 : 0;
+    return (struct place){ integer_at(packed, low) == number,
+                           INTEGERS_AT + low * width_of(packed) };
 }
 
 static struct place find_text(struct kevy_bytes packed, struct kevy_bytes member)

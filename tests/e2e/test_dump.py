@@ -129,6 +129,18 @@ def test_every_value_comes_back_as_it_was_also_after_a_crash(start_server, flags
     assert contents(target.client(3), [0]) == contents(ours, [0])
 
 
+@pytest.mark.parametrize("count", [100, 3000], ids=["small", "large"])
+def test_each_field_keeps_its_own_deadline(client, count):
+    deadlines = [FAR_MS + field if field % 3 else -1 for field in range(count)]
+    for field, deadline in enumerate(deadlines):
+        client.send("HSETEX", "a", *["PXAT", deadline] * (deadline > 0), "FIELDS", 1, field, "x")
+    assert all(client.read() == 1 for _ in deadlines)
+
+    assert client("RESTORE", "b", 0, client("DUMP", "a")) == "OK"
+
+    assert client("HPEXPIRETIME", "b", "FIELDS", count, *range(count)) == deadlines
+
+
 def test_a_payload_is_of_the_oldest_version_that_loses_nothing(client):
     versions = {b"hash": 10, b"stream with counts": 10, b"stream with activity": 11, b"timed": 12}
     for name, version in versions.items():

@@ -19,13 +19,13 @@ struct evaluation {
 
 static enum kevy_status gather(struct evaluation *evaluation, const struct kevy_set_source *source)
 {
-    struct kevy_set_pager pager = { .source = source };
+    struct kevy_set_pager pager = { source, .page_size = SIZE_MAX };
     struct kevy_bytes page;
 
+    kevy_roster_expect(&evaluation->gathered, source->count);
     while (!pager.is_done) {
         KEVY_TRY(kevy_set_pager_next(evaluation->call, &pager, evaluation->rooms, &page));
-        for (struct kevy_reader rest = kevy_reader_of(page); kevy_reader_has_more(&rest);)
-            kevy_roster_add(&evaluation->gathered, kevy_read_blob(&rest));
+        kevy_roster_add_all(&evaluation->gathered, page);
     }
     return evaluation->gathered.names.failed ? KEVY_NO_MEMORY : KEVY_OK;
 }
@@ -53,7 +53,9 @@ static void accept_page(struct evaluation *evaluation, struct kevy_reader page)
 static enum kevy_status sift_first(struct evaluation *evaluation)
 {
     bool keeps_members = evaluation->formula->operation == KEVY_SET_INTERSECTION;
-    struct kevy_set_pager pager = { .source = evaluation->sources };
+    size_t enough = evaluation->formula->count_up_to;
+    struct kevy_set_pager pager = { evaluation->sources,
+                                    .page_size = enough > 0 ? enough : SIZE_MAX };
     struct kevy_bytes page;
 
     while (!pager.is_done && !has_enough(evaluation)) {

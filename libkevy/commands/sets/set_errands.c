@@ -2,11 +2,11 @@
 
 #include "commands/arguments.h"
 #include "commands/groups.h"
+#include "keyspace/members.h"
 #include "keyspace/set.h"
 
 enum {
-    FIRST_PAGE_SIZE = 64,
-    LAST_PAGE_SIZE = 4096,
+    PAGE_SIZE_MAX = 4096,
 
     /* What comes with the counts is kept until the request ends, so it is bounded. */
     SMALL_SET_COUNT = 512,
@@ -100,14 +100,14 @@ enum kevy_status kevy_set_pager_next(struct kevy_call *call, struct kevy_set_pag
 {
     *members_out = pager->source->members;
     if (members_out->len == 0 && pager->source->count > 0) {
-        pager->page_size =
-            kevy_min(kevy_max(4 * pager->page_size, FIRST_PAGE_SIZE), LAST_PAGE_SIZE);
+        pager->page_size = kevy_min(pager->page_size, PAGE_SIZE_MAX);
         struct kevy_errand errand =
             KEVY_ERRAND(".spage", pager->source->key, KEVY_BYTES_OF_STRUCT(pager->cursor),
                         KEVY_BYTES_OF_STRUCT(pager->page_size));
 
         KEVY_TRY(kevy_ask_into(call, errand, room, members_out));
         pager->cursor = take_head(members_out);
+        pager->page_size *= 2;
     }
     pager->is_done = pager->cursor == 0;
     return KEVY_OK;
@@ -116,6 +116,7 @@ enum kevy_status kevy_set_pager_next(struct kevy_call *call, struct kevy_set_pag
 /* .SSIFT key keeps-members members */
 static enum kevy_status cmd_ssift(struct kevy_call *call)
 {
+    struct kevy_reader rest = kevy_reader_of(call->argv[3]);
     struct kevy_key key;
     bool keeps_members;
     bool has;
@@ -123,7 +124,8 @@ static enum kevy_status cmd_ssift(struct kevy_call *call)
     KEVY_TRY(kevy_struct_of(call->argv[2], &keeps_members, sizeof keeps_members));
     KEVY_TRY(kevy_open_first_as(call, KEVY_TYPE_SET, &key));
     start_answer(call);
-    for (struct kevy_reader rest = kevy_reader_of(call->argv[3]); kevy_reader_has_more(&rest);) {
+    for (size_t i = 0; kevy_reader_has_more(&rest); i++) {
+        kevy_members_look_ahead_in(&key, i, rest, 1);
         struct kevy_bytes member = kevy_read_blob(&rest);
 
         KEVY_TRY(kevy_set_has(&key, member, &has));

@@ -15,7 +15,8 @@ struct kevy_set_source {
 enum kevy_status kevy_set_sources_survey(struct kevy_call *call, struct kevy_set_source *sources,
                                          size_t count, bool wants_members);
 
-/* Goes through a set in growing pages. Zeroed at first, but for `source`. */
+/* Goes through a set in growing pages. Zeroed at first, but for `source` and for `page_size`, which
+ * is as many members as may be enough. */
 struct kevy_set_pager {
     const struct kevy_set_source *source;
     uint64_t cursor;

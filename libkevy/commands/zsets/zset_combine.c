@@ -96,8 +96,10 @@ static enum kevy_status unite(struct kevy_call *call, struct kevy_combination *c
     struct kevy_scored scored;
 
     combination->roster.note_bytes = sizeof scored.score;
-    for (size_t i = 0; i < combination->input_count; i++)
+    for (size_t i = 0; i < combination->input_count; i++) {
+        kevy_roster_expect(&combination->roster, combination->inputs[i].size);
         KEVY_TRY(read_input(call, combination, &combination->inputs[i], unite_page));
+    }
     struct kevy_reader rest = kevy_reader_of(kevy_buffer_bytes(&combination->roster.names));
 
     while (kevy_reader_has_more(&rest)) {

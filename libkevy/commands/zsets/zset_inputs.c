@@ -3,6 +3,7 @@
 #include "commands/arguments.h"
 #include "commands/errand.h"
 #include "commands/groups.h"
+#include "keyspace/members.h"
 #include "keyspace/set.h"
 #include "keyspace/zset.h"
 
@@ -156,7 +157,8 @@ static enum kevy_status cmd_probe(struct kevy_call *call)
 
     KEVY_TRY(open_input(call, &key));
     kevy_buffer_append(call->reply->out, ANSWER_MARK);
-    while (kevy_reader_has_more(&members)) {
+    for (size_t i = 0; kevy_reader_has_more(&members); i++) {
+        kevy_members_look_ahead_in(&key, i, members, 1);
         enum kevy_status status = look_up(&key, kevy_read_blob(&members), &score);
 
         if (kevy_status_is_failure(status))

@@ -30,7 +30,26 @@ START_TEST(a_roster_keeps_each_name_once_in_the_order_of_arrival)
 }
 END_TEST
 
+START_TEST(a_list_adds_the_names_that_are_new)
+{
+    struct kevy_roster roster = { .seed = 1 };
+    struct kevy_buffer list = { 0 };
+
+    for (size_t i = 0; i < NAME_COUNT; i++)
+        kevy_put_blob(&list, name_of(i));
+    kevy_roster_add(&roster, name_of(0));
+    kevy_roster_expect(&roster, NAME_COUNT / 3);
+    kevy_roster_add_all(&roster, kevy_buffer_bytes(&list));
+    kevy_roster_add_all(&roster, kevy_buffer_bytes(&list));
+    ck_assert_uint_eq(roster.count, NAME_COUNT);
+    ck_assert(kevy_bytes_equal(kevy_buffer_bytes(&roster.names), kevy_buffer_bytes(&list)));
+    kevy_roster_free(&roster);
+    kevy_buffer_free(&list);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_list_adds_the_names_that_are_new);
     tcase_add_loop_test(tests, a_roster_keeps_each_name_once_in_the_order_of_arrival, 0, 3);
 }
