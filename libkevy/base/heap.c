@@ -48,6 +48,7 @@ struct kevy_heap {
     struct slab_list trimmed; /* empty, and never touched or given back */
     SLIST_HEAD(, arena) arenas;
     SLIST_HEAD(, arena) loose; /* filled, and still in small pages */
+    bool may_stall;
     size_t spare_count;
     size_t used_bytes;
     size_t large_bytes;
@@ -111,12 +112,22 @@ static struct arena *map_arena(void)
     return (struct arena *)aligned;
 }
 
+/* The advice is taken back, so that the kernel does not fill up what is trimmed later. */
+static void touch_as_huge_page(struct arena *arena)
+{
+    madvise(arena, ARENA_BYTES, MADV_HUGEPAGE);
+    arena->is_loose = false;
+    madvise(arena, ARENA_BYTES, MADV_NOHUGEPAGE);
+}
+
 static bool add_arena(struct kevy_heap *heap)
 {
     struct arena *arena = map_arena();
 
     if (arena == NULL)
         return false;
+    if (heap->may_stall)
+        touch_as_huge_page(arena);
     arena->trimmed_count = SLABS_PER_ARENA;
     SLIST_INSERT_HEAD(&heap->arenas, arena, link);
     for (int i = SLABS_PER_ARENA - 1; i >= 0; i--)
@@ -316,6 +327,11 @@ void kevy_heap_tighten(struct kevy_heap *heap)
     arena->is_loose = false;
     if (arena->trimmed_count == 0)
         madvise(arena, ARENA_BYTES, MADV_COLLAPSE);
+}
+
+void kevy_heap_allow_stalls(struct kevy_heap *heap, bool may_stall)
+{
+    heap->may_stall = may_stall;
 }
 
 struct kevy_heap *kevy_heap_new(void)

@@ -48,6 +48,9 @@ bool kevy_heap_is_loose(const struct kevy_heap *heap);
 /* For a loose heap: swaps one huge page's worth. */
 void kevy_heap_tighten(struct kevy_heap *heap);
 
+/* While nobody waits for the owner, the heap may as well grow in huge pages. */
+void kevy_heap_allow_stalls(struct kevy_heap *heap, bool may_stall);
+
 /* Gives one stretch of unused memory back to the system; false if there is none to give. */
 bool kevy_heap_trim(struct kevy_heap *heap);
 #endif

@@ -147,18 +147,21 @@ KEVY_HOT_LOOP static enum kevy_status apply_groups(struct kevy_keyspace *keyspac
     return KEVY_OK;
 }
 
-/* The keys of a copy are no news to subscribers. */
+/* The keys of a copy are no news to subscribers, and no reader waits while they are loaded. */
 static enum kevy_status apply_effects(struct kevy_keyspace *keyspace, struct kevy_bytes effects)
 {
     struct kevy_notifier *notifier = &keyspace->notifier;
     unsigned classes = notifier->classes;
+    bool is_copy = keyspace->bookmark.wholeness != KEVY_WHOLE;
     struct group group;
 
     group.scratch = (struct kevy_buffer){ 0 };
-    if (keyspace->bookmark.wholeness != KEVY_WHOLE)
+    if (is_copy)
         notifier->classes = 0;
+    kevy_heap_allow_stalls(keyspace->values.pool.heap, is_copy);
     enum kevy_status status = apply_groups(keyspace, kevy_reader_of(effects), &group);
 
+    kevy_heap_allow_stalls(keyspace->values.pool.heap, false);
     notifier->classes = classes;
     notifier->naming.name = NULL;
     keyspace->hint = NULL;
