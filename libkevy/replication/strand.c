@@ -25,8 +25,10 @@ static enum kevy_status read_frame(struct kevy_strand *strand, struct kevy_error
     struct kevy_frame frame;
 
     strand->position = KEVY_STRAND_DRAINED;
-    if (strand->passed >= strand->end)
+    if (strand->passed >= strand->end) {
+        kevy_log_cursor_rest(&strand->cursor);
         return KEVY_OK;
+    }
     KEVY_TRY(kevy_log_cursor_read(&strand->cursor, strand->passed, strand->end, &frame, error));
     strand->frame_end = strand->passed + kevy_frame_size(&frame);
     strand->rest = kevy_reader_of(frame.payload);

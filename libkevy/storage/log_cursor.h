@@ -21,6 +21,12 @@ static inline struct kevy_log_cursor kevy_log_cursor_of(const struct kevy_home *
 /* Lets go of the file and the window. The cursor stays usable. */
 void kevy_log_cursor_close(struct kevy_log_cursor *cursor);
 
+/* Lets go of a window that a large frame has widened. */
+static inline void kevy_log_cursor_rest(struct kevy_log_cursor *cursor)
+{
+    kevy_buffer_reuse(&cursor->window);
+}
+
 /* Lends the frame at `offset` until the next call. The files hold whole frames up to `end`, which
  * is greater. KEVY_NOT_FOUND if it has been trimmed, and KEVY_CORRUPT if it is damaged. */
 enum kevy_status kevy_log_cursor_read(struct kevy_log_cursor *cursor, uint64_t offset, uint64_t end,

@@ -1,11 +1,13 @@
 """A replica serves what its primary has. test_replication_faults.py breaks the link."""
 
+from pathlib import Path
+
 import pytest
 
 from faults.bank import AUDIT, Bank, check_audit
 from faults.workload import on_the_wire
 from harness import sample
-from harness.children import client_on, frozen, pid_of
+from harness.children import client_on, frozen, is_sanitized, pid_of
 from harness.cli import try_tool
 from harness.cold import let_cool
 from harness.replication import Cable, catch_up, digest, link, link_error, offset, point, syncs
@@ -56,6 +58,17 @@ def test_cold_values_are_copied_and_changed(start_server):
     primary.client().pipeline(("HSET", f"user:{n}", "age", n % 7) for n in range(100))
     catch_up(primary, replica)
     assert sample.summary(replica) == sample.summary(primary)
+
+
+def test_neither_end_of_the_link_keeps_the_memory_of_a_large_write(server, client, replica):
+    def resident_mib(of):
+        status = Path(f"/proc/{pid_of(of, 'router0')}/status").read_text()
+        return int(status.split("RssAnon:")[1].split()[0]) // 1024
+
+    assert client.pipeline([["SET", "k", bytes(40 << 20)], ["WAIT", 1, 0]]) == ["OK", 1]
+    assert replica.client()("STRLEN", "k") == 40 << 20
+    if not is_sanitized(server):  # it holds freed memory back
+        wait_until(lambda: resident_mib(server) < 20 and resident_mib(replica) < 20)
 
 
 def test_declarations_are_replaced_and_dropped(server, client, replica):

@@ -41,8 +41,29 @@ START_TEST(malformed_words_name_no_state)
 }
 END_TEST
 
+START_TEST(a_publication_is_read_only_when_whole)
+{
+    struct kevy_buffer bytes = { 0 };
+    struct kevy_publication read;
+
+    kevy_publication_put(&bytes,
+                         (struct kevy_publication){ true, KEVY_BYTES("news"), KEVY_BYTES("text") });
+    for (size_t len = 0; len <= bytes.len; len++) {
+        struct kevy_reader reader = kevy_reader_of((struct kevy_bytes){ bytes.data, len });
+        bool is_whole = len == bytes.len;
+
+        ck_assert(kevy_publication_read(&reader, &read) == is_whole);
+        ck_assert_uint_eq(kevy_reader_rest(&reader).len, is_whole ? 0 : len);
+    }
+    ck_assert(read.is_sharded);
+    ck_assert(kevy_bytes_is(read.channel, "news") && kevy_bytes_is(read.text, "text"));
+    kevy_buffer_free(&bytes);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_publication_is_read_only_when_whole);
     tcase_add_test(tests, a_token_comes_through_psync_whole);
     tcase_add_test(tests, no_token_asks_for_a_full_sync_as_redis_does);
     tcase_add_test(tests, malformed_words_name_no_state);
