@@ -48,6 +48,8 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/load.h \
 	%D%/marks.c \
 	%D%/marks.h \
+	%D%/members.c \
+	%D%/members.h \
 	%D%/notify.c \
 	%D%/notify.h \
 	%D%/observer.h \
@@ -57,6 +59,10 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/prefetch.h \
 	%D%/replay.c \
 	%D%/replay.h \
+	%D%/screen.c \
+	%D%/screen.h \
+	%D%/screen_series.c \
+	%D%/screen_stream.c \
 	%D%/sender.h \
 	%D%/series.h \
 	%D%/series_chunks.c \
