@@ -35,11 +35,26 @@ def move_member(data, source, destination, member):
     return 1
 
 
+def rename_if_free(data, source, destination):
+    if source not in data:
+        return Error("ERR no such key")
+    if destination in data:
+        return 0
+    data[destination] = data.pop(source)
+    return 1
+
+
 def delete(data, key):
     return int(data.pop(key, None) is not None)
 
 
-MODELS = {"LMOVE": move_element, "RPOPLPUSH": move_element, "SMOVE": move_member, "DEL": delete}
+MODELS = {
+    "LMOVE": move_element,
+    "RPOPLPUSH": move_element,
+    "SMOVE": move_member,
+    "RENAMENX": rename_if_free,
+    "DEL": delete,
+}
 
 
 def draw(chance, name, keys, members):
@@ -74,7 +89,7 @@ def test_they_answer_as_if_each_ran_alone(start_server, shards, key_count):
     chance = random.Random(key_count)
     keys = [b"key:%d" % number for number in range(key_count)]
     members = [b"a", b"b", b"c"]
-    for name in ["LMOVE", "RPOPLPUSH", "SMOVE"] * 8:
+    for name in ["LMOVE", "RPOPLPUSH", "SMOVE", "RENAMENX"] * 5:
         client("FLUSHALL")
         data = fill(client, chance, keys, members)
         commands = [draw(chance, name, keys, members) for _ in range(150)]

@@ -3,6 +3,7 @@
 #include "commands/arguments.h"
 #include "commands/call.h"
 #include "commands/errand.h"
+#include "commands/foresight.h"
 #include "commands/groups.h"
 #include "commands/merge.h"
 #include "indexes/catalog.h"
@@ -102,12 +103,19 @@ static enum kevy_status carry_out(struct kevy_call *call, const struct transfer 
     return status;
 }
 
+static enum kevy_status foresee_rename(struct kevy_call *call)
+{
+    KEVY_TRY(kevy_foresee(call, KEVY_ERRAND("exists", call->argv[1]), KEVY_UNTIL_NAMED));
+    return kevy_foresee(call, KEVY_ERRAND("exists", call->argv[2]), KEVY_UNTIL_NAMED);
+}
+
 static enum kevy_status rename_key(struct kevy_call *call, bool may_replace)
 {
     struct transfer transfer = { call->argv[1], call->argv[2], call->db,
                                  may_replace,   "rename_from", "rename_to" };
     enum outcome outcome;
 
+    KEVY_TRY(kevy_look_ahead(call, foresee_rename));
     KEVY_TRY(carry_out(call, &transfer, &outcome));
     if (outcome == NO_SOURCE)
         return KEVY_NOT_FOUND;
