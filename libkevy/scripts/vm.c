@@ -109,10 +109,14 @@ static void look(lua_State *lua, lua_Debug *event)
 
 static void *reallocate(struct kevy_scripts *scripts, void *block, size_t old_size, size_t size)
 {
-    void *spare = block == NULL ? kevy_spares_take(&scripts->spares, size) : NULL;
+    if (block == NULL) {
+        void *spare = kevy_spares_take(&scripts->spares, size);
 
-    if (spare != NULL || (size == 0 && kevy_spares_keep(&scripts->spares, block, old_size)))
-        return spare;
+        if (spare != NULL)
+            return spare;
+    } else if (size == 0 && kevy_spares_keep(&scripts->spares, block, old_size)) {
+        return NULL;
+    }
     return scripts->allocate(scripts->allocator, block, old_size, size);
 }
 
