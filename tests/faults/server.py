@@ -56,6 +56,12 @@ class FaultyServer(Server):
         with self.standing_still():
             super().kill()
 
+    def kill_process(self, pid: int) -> None:
+        """Never between a change and its record. Nor do kevyd's children, which die with it."""
+        with self.standing_still():
+            super().kill_process(pid)
+            wait_until(lambda: pid != self.process.pid or not self.pids())
+
     def cut_power(self, rng: random.Random, loss: Loss | None = None) -> None:
         """Without a `loss`, each shard draws its own."""
         assert self.plan.keeps_journal

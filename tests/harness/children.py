@@ -31,7 +31,7 @@ def await_successor(server: Server, child: str, pid: int) -> None:
 
 def kill_child(server: Server, child: str) -> None:
     pid = pid_of(server, child)
-    os.kill(pid, signal.SIGKILL)
+    server.kill_process(pid)
     await_successor(server, child, pid)
 
 

@@ -130,6 +130,9 @@ class BaseServer:
                     os.kill(pid, signal.SIGKILL)
         self.wait()
 
+    def kill_process(self, pid: int) -> None:
+        os.kill(pid, signal.SIGKILL)
+
     def restart(self) -> None:
         """Stops cleanly, and starts again on the same port and directory."""
         status = self.stop()

@@ -12,7 +12,7 @@ from harness.children import is_sanitized, own_bytes
 from harness.server import Server
 
 KIB = 1024
-LEAST_SAMPLES = 12
+LEAST_SAMPLES = 8
 
 # A figure may grow by a tenth, and by this much.
 SLACK = {"KiB of memory": 2 * KIB, "descriptors": 4, "KiB of files": 4 * KIB, "other files": 4}

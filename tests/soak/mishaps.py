@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -30,13 +28,17 @@ BUSY_SHARD = "batch. checkpoint. commit. hold. log. merge. rewrite. snapshot. tr
 SHARD_STEPS = [step for step in STEPS if step.startswith(tuple(BUSY_SHARD))]
 
 
-def _victim(run: Run, role: str, count: int) -> str:
-    return f"{role}{count - 1 if run.is_gentle else run.rng.randrange(count)}"
+def _victim(run: Run, count: int) -> int:
+    return count - 1 if run.is_gentle else run.rng.randrange(count)
+
+
+def _child(run: Run, role: str, count: int) -> str:
+    return f"{role}{_victim(run, count)}"
 
 
 def _kill_child(server: Server, child: str, play: Callable[..., None]) -> None:
     pid = pid_of(server, child)
-    play(lambda: os.kill(pid, signal.SIGKILL))
+    play(lambda: server.kill_process(pid))
     await_successor(server, child, pid)
 
 
@@ -58,53 +60,52 @@ def _configure(run: Run, name: str, value: str) -> None:
     assert run.ask("CONFIG", "SET", name, value) == run.ask("CONFIG", "REWRITE") == "OK"
 
 
-def _after_a_shard(run: Run, blow: Callable[[], object]) -> Callable[[], None]:
+def _strike_all(run: Run, blow: Callable[[], object]) -> None:
     """Half of the time, the blow falls while a dead shard is being rescued or restarted."""
-    pids = [pid_of(run.site.primary, _victim(run, "shard", SHARDS))] * run.rng.randint(0, 1)
+    pids = [pid_of(run.site.primary, _child(run, "shard", SHARDS))] * run.rng.randint(0, 1)
 
     def both() -> None:
         for pid in pids:
-            os.kill(pid, signal.SIGKILL)
+            run.site.primary.kill_process(pid)
             time.sleep(run.rng.random() / 30)
         blow()
 
-    return both
+    run.last_round(both, restarts_shard=bool(pids))
 
 
 def kill_a_shard(run: Run) -> None:
-    _kill_child(run.site.primary, _victim(run, "shard", SHARDS), run.round)
+    _kill_child(run.site.primary, _child(run, "shard", SHARDS), run.round)
 
 
 def kill_two_children(run: Run) -> None:
     primary = run.site.primary
-    pair = [_victim(run, "shard", SHARDS), run.rng.choice(["shard0", "router0"])]
+    pair = [_child(run, "shard", SHARDS), run.rng.choice(["shard0", "router0"])]
     pids = {child: pid_of(primary, child) for child in pair}
 
     def blow() -> None:
         for pid in pids.values():
-            os.kill(pid, signal.SIGKILL)
+            primary.kill_process(pid)
 
-    run.last_round(blow)
+    run.last_round(blow, restarts_shard=True)
     for child, pid in pids.items():
         await_successor(primary, child, pid)
     run.check()
 
 
 def kill_a_router(run: Run) -> None:
-    _kill_child(run.site.primary, _victim(run, "router", ROUTERS), run.last_round)
+    _kill_child(run.site.primary, _child(run, "router", ROUTERS), run.last_round)
     run.check()
 
 
 def kill_kevyd(run: Run) -> None:
     primary = run.site.primary
-    run.last_round(_after_a_shard(run, primary.process.kill))
-    wait_until(lambda: not primary.pids())
+    _strike_all(run, lambda: primary.kill_process(primary.process.pid))
     primary.wait()
     _revive(run)
 
 
 def kill_everything(run: Run) -> None:
-    run.last_round(_after_a_shard(run, run.site.primary.kill))
+    _strike_all(run, run.site.primary.kill)
     _revive(run)
 
 
@@ -126,7 +127,7 @@ def _cut_power(run: Run, appendfsync: str) -> None:
     run.may_lose = appendfsync != "always"
     follower.may_resync, follower.has_read_unsynced = follower.has_read_unsynced, run.may_lose
     run.rounds(1, 5)
-    run.last_round(_after_a_shard(run, lambda: primary.cut_power(run.rng)))
+    _strike_all(run, lambda: primary.cut_power(run.rng))
     _revive(run)
 
 
@@ -138,9 +139,9 @@ def cut_power_under_everysec(run: Run) -> None:
     _cut_power(run, "everysec")
 
 
-def _run_into_trap(run: Run, blow: Blow) -> None:
+def _run_into_trap(run: Run, blow: Blow, shard: int) -> bool:
+    """False if the shard has not come to the step."""
     primary, step = run.site.primary, run.rng.choice(SHARD_STEPS)
-    shard = int(_victim(run, "", SHARDS))
     await_indexes(primary)
     if step.startswith("rewrite."):
         run.ask("BGREWRITEAOF")
@@ -151,17 +152,21 @@ def _run_into_trap(run: Run, blow: Blow) -> None:
                 run.round()
     finally:
         with primary.standing_still():
+            has_struck = trap.is_spent
             trap.disarm()
+    return has_struck
 
 
 def kill_a_shard_at_a_step(run: Run) -> None:
-    _run_into_trap(run, Blow.KILL_PROCESS)
-    run.site.primary.wait_for_shards("state", "serving")
+    shard = _victim(run, SHARDS)
+    pid = pid_of(run.site.primary, f"shard{shard}")
+    if _run_into_trap(run, Blow.KILL_PROCESS, shard):
+        await_successor(run.site.primary, f"shard{shard}", pid)
 
 
 def kill_everything_at_a_step(run: Run) -> None:
     with suppress(Dropped):
-        _run_into_trap(run, Blow.KILL_ALL)
+        _run_into_trap(run, Blow.KILL_ALL, _victim(run, SHARDS))
     run.site.primary.kill()
     _revive(run)
 
@@ -180,9 +185,10 @@ def _ride_out_bad_disk(run: Run) -> None:
             run.round(actors=run.refusable)
     run.round(actors=run.refusable)
     if run.rng.random() < 0.5:
-        kill_child(primary, _victim(run, "shard", SHARDS))
-    run.round(actors=run.refusable)
-    _mend(primary)
+        kill_child(primary, _child(run, "shard", SHARDS))
+    for _ in range(2):  # since the news of a failure may still have been on its way
+        run.round(actors=run.refusable)
+        _mend(primary)
 
 
 def fill_the_disk(run: Run) -> None:
@@ -212,7 +218,7 @@ def cut_the_replicas_power(run: Run) -> None:
 
 
 def kill_a_shard_of_the_replica(run: Run) -> None:
-    _kill_child(run.site.replica, _victim(run, "shard", REPLICA_SHARDS), run.round)
+    _kill_child(run.site.replica, _child(run, "shard", REPLICA_SHARDS), run.round)
 
 
 def kill_the_router_of_the_replica(run: Run) -> None:
@@ -238,7 +244,7 @@ def fight_over_keys(run: Run) -> None:
     """Clients on threads, through a child's death. One order must explain all that they saw."""
     prefixes = [key_on(shard, "fight:").decode() for shard in (0, *range(SHARDS))]
     trial = Trial(run.site.primary, prefixes, run.rng.random())
-    trial.run([run.rng.choice([_victim(run, "shard", SHARDS), _victim(run, "router", ROUTERS)])])
+    trial.run([run.rng.choice([_child(run, "shard", SHARDS), _child(run, "router", ROUTERS)])])
     report = violation(trial.history())
     assert not report, report
     with Client(run.site.primary.port) as client:

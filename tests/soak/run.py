@@ -89,12 +89,13 @@ class Run:
         for _ in range(self.rng.randint(least, most)):
             self.round()
 
-    def last_round(self, blow: Blow) -> None:
+    def last_round(self, blow: Blow, restarts_shard: bool = False) -> None:
         """One whose blow may drop connections. A refusal that went unread would be a gap in a lane,
-        so the indexes must be ready."""
+        so the constraint must be ready, or the lane that it covers must sit out."""
         await_indexes(self.site.primary)
+        absent = self.lanes[0] if restarts_shard else None
         with suppress(Dropped):
-            self.round(blow)
+            self.round(blow, [actor for actor in self._actors if actor is not absent])
 
     def check(self) -> None:
         self.site.primary.close_clients()
