@@ -12,8 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from faults.server import key_on
-
 CASES = sorted(Path(__file__).with_name("scripts").glob("*.txt"))
 LIBRARY = "#!lua name=library\nredis.register_function('answer', function() return 42 end)"
 
@@ -55,7 +53,7 @@ def counts_after(client, command):
 
 def test_commands_and_errors_are_counted_alike_wherever_they_run(start_server, valkey):
     clients = [start_server(shards=3).client(), valkey.client()]
-    calls = [f"'LSET', '{key_on(shard).decode()}', 0, 0" for shard in range(3)]
+    calls = [f"'LSET', '{key}', 0, 0" for key in "abcdefgh"]
     calls += ["'SELECT', 99", "'TIME'", "'PUBLISH', 'a', 'b'", "'LASTSAVE'", "'MULTI'", "'NOPE'"]
     for call in calls:
         for form in ("return redis.call(%s)", "redis.pcall(%s)", "return redis.pcall(%s)"):
