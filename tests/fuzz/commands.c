@@ -72,7 +72,7 @@ static const char catalog[] =
 static void run_if_query(void *rig, const struct kevy_bytes *argv, size_t argc)
 {
     const struct kevy_registered *entry = kevy_registry_find(rig_registry(), argv[0]);
-    struct kevy_bytes *copies = malloc(argc * sizeof *copies);
+    struct kevy_bytes *copies = calloc(argc, sizeof *copies);
 
     for (size_t i = 0; i < argc; i++)
         copies[i] = exact_copy(argv[i]);

@@ -52,6 +52,7 @@ static void run_value(struct kevy_bytes parcel)
     struct kevy_buffer bytes = { 0 };
     char *room = kevy_buffer_reserve(&bytes, KEVY_EFFECT_OVERHEAD_MAX + 1 + parcel.len);
 
+    EXPECT(room != NULL);
     kevy_buffer_end_at(&bytes, kevy_bytes_copy(kevy_effect_write_head(room, &effect), parcel));
     run_effects(kevy_buffer_bytes(&bytes));
     kevy_buffer_free(&bytes);

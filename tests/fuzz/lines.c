@@ -56,13 +56,13 @@ static struct kevy_bytes expand(struct kevy_bytes word, size_t round)
 
     if (filled == 0)
         kevy_bytes_copy(room, word);
-    kevy_bytes_copy(room + len - end.len, end);
+    memcpy(room + len - end.len, end.data, end.len);
     return (struct kevy_bytes){ room, len };
 }
 
 static void run_command(struct rig *rig, const struct kevy_bytes *words, size_t count, size_t round)
 {
-    struct kevy_bytes *argv = malloc(count * sizeof *argv);
+    struct kevy_bytes *argv = calloc(count, sizeof *argv);
 
     for (size_t i = 0; i < count; i++)
         argv[i] = expand(words[i], round);

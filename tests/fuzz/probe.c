@@ -76,6 +76,7 @@ void probe_keys(struct rig *rig)
         const char *script = scripts[kevy_read_varint(&keys)];
         struct kevy_bytes name = kevy_read_blob(&keys);
 
+        EXPECT(script != NULL);
         RIG_RUN(rig, KEVY_BYTES("DUMP"), name);
         RIG_RUN(rig, KEVY_BYTES("PTTL"), name);
         RIG_RUN(rig, KEVY_BYTES("RENAME"), name, KEVY_BYTES("k"));
