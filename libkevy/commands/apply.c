@@ -51,6 +51,16 @@ static enum kevy_status swap(struct kevy_db *db, struct kevy_reader payload)
                                   : KEVY_INVALID;
 }
 
+/* A declaration that cannot be taken up must not stay, or it would fail every later start too. The
+ * next full copy brings them all anew. */
+static enum kevy_status forget_if_unfit(struct kevy_catalog *catalog, enum kevy_status status)
+{
+    if (status != KEVY_CORRUPT)
+        return status;
+    KEVY_TRY(kevy_declarations_drop_all(catalog));
+    return KEVY_INVALID;
+}
+
 /* Dropping one declaration may erase others, so the key need not be as the primary found it. A copy
  * brings declarations in no order, and so takes them up at its end. */
 static enum kevy_status declare(struct kevy_db *db, struct kevy_effect effect,
@@ -65,7 +75,8 @@ static enum kevy_status declare(struct kevy_db *db, struct kevy_effect effect,
     KEVY_TRY(kevy_key_open(db, effect.key, &key));
     effect.before = kevy_key_exists(&key) ? KEVY_LASTING : KEVY_ABSENT;
     KEVY_TRY(kevy_replay_if_fitting(db, &effect, scratch));
-    return is_live ? kevy_declaration_take_up(catalog, effect.key) : KEVY_OK;
+    return is_live ? forget_if_unfit(catalog, kevy_declaration_take_up(catalog, effect.key))
+                   : KEVY_OK;
 }
 
 static enum kevy_status apply_effect(struct kevy_keyspace *keyspace,
@@ -183,6 +194,7 @@ static enum kevy_status begin_copy(struct kevy_call *call, struct kevy_apply_fac
 static enum kevy_status take_step(struct kevy_call *call, struct kevy_apply_facts facts)
 {
     struct kevy_keyspace *keyspace = call->db->keyspace;
+    struct kevy_catalog *catalog = kevy_catalog_of(call->db);
     bool is_of_copy = facts.step != KEVY_APPLY_WRITES;
 
     if (facts.step == KEVY_APPLY_BEGIN_COPY || facts.step == KEVY_APPLY_BEGIN_IMPORT)
@@ -191,11 +203,22 @@ static enum kevy_status take_step(struct kevy_call *call, struct kevy_apply_fact
         return KEVY_INVALID;
     KEVY_TRY(apply_effects(keyspace, call->argv[2]));
     if (facts.step == KEVY_APPLY_END_COPY)
-        KEVY_TRY(kevy_declarations_restore(kevy_catalog_of(call->db)));
+        KEVY_TRY(forget_if_unfit(catalog, kevy_declarations_restore(catalog)));
     if (facts.step == KEVY_APPLY_COPY || (!is_of_copy && call->errands->shard != 0))
         return KEVY_OK;
     return kevy_bookmark_store(keyspace,
                                (struct kevy_bookmark){ facts.token, facts.tenure, KEVY_WHOLE });
+}
+
+static enum kevy_status refuse(struct kevy_call *call)
+{
+    struct kevy_keyspace *keyspace = call->db->keyspace;
+    struct kevy_error cause = keyspace->error;
+
+    keyspace->error.message[0] = '\0';
+    KEVY_TRY(kevy_bookmark_break(keyspace));
+    return KEVY_REFUSE(call, "ERR the primary's writes do not fit the data of shard %u%s%s",
+                       call->errands->shard, cause.message[0] != '\0' ? ": " : "", cause.message);
 }
 
 static enum kevy_status cmd_apply(struct kevy_call *call)
@@ -209,9 +232,7 @@ static enum kevy_status cmd_apply(struct kevy_call *call)
         return kevy_reply_ok(call->reply);
     if (kevy_status_is_failure(status))
         return status;
-    KEVY_TRY(kevy_bookmark_break(call->db->keyspace));
-    return KEVY_REFUSE(call, "ERR the primary's writes do not fit the data of shard %u",
-                       call->errands->shard);
+    return refuse(call);
 }
 
 const struct kevy_command kevy_apply_commands[] = {

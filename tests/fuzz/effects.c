@@ -30,6 +30,7 @@ static void run_effects(struct kevy_bytes effects)
         rig_settle(&rig);
         probe_keys(&rig);
     }
+    EXPECT(rig.failure != KEVY_CORRUPT);
     rig_close(&rig);
 }
 

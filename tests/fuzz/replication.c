@@ -81,6 +81,7 @@ static void run_stream(struct kevy_bytes stream)
     rig_open(&follower.rig, 2);
     EXPECT(uplink_follow_kevy(&follower.uplink) != KEVY_OK);
     rig_settle(&follower.rig);
+    EXPECT(follower.rig.failure != KEVY_CORRUPT);
     rig_close(&follower.rig);
     kevy_buffer_free(&follower.spool);
     follower.uplink.figures = NULL;
