@@ -83,7 +83,7 @@ static enum kevy_status screen_hash(struct kevy_piece_pool *pool, struct kevy_la
 
 static enum kevy_status screen_rope(const struct kevy_container *rope)
 {
-    KEVY_DEMAND(rope->size <= KEVY_MAX_STRING_BYTES);
+    KEVY_DEMAND(rope->size > 0 && rope->size <= KEVY_MAX_STRING_BYTES);
     KEVY_DEMAND(rope->pieces.count == (rope->size + KEVY_PIECE_BYTES - 1) / KEVY_PIECE_BYTES);
     for (size_t i = 0; i < rope->pieces.count; i++)
         KEVY_DEMAND(rope->pieces.items[i].size <= KEVY_PIECE_BYTES);
@@ -94,7 +94,7 @@ static enum kevy_status screen_large_document(struct kevy_piece_pool *pool,
                                               struct kevy_container *rope)
 {
     KEVY_TRY(screen_rope(rope));
-    KEVY_DEMAND(rope->size > 0 && rope->size <= KEVY_MAX_DOCUMENT_BYTES);
+    KEVY_DEMAND(rope->size <= KEVY_MAX_DOCUMENT_BYTES);
     for (size_t i = 0; i < rope->pieces.count; i++)
         KEVY_DEMAND(rope->pieces.items[i].size >=
                     kevy_min(rope->size - i * KEVY_PIECE_BYTES, KEVY_PIECE_BYTES));
