@@ -124,8 +124,8 @@ static const struct kevy_bytes *member_of(const struct kevy_effect *effect, stru
     return room;
 }
 
-static bool read_group(struct kevy_keyspace *keyspace, struct kevy_reader *effects,
-                       struct group *group)
+KEVY_HOT_LOOP static bool read_group(struct kevy_keyspace *keyspace, struct kevy_reader *effects,
+                                     struct group *group)
 {
     group->hints.count = 0;
     for (group->count = 0; group->count < EFFECTS_AT_ONCE && kevy_reader_has_more(effects);) {
@@ -141,8 +141,9 @@ static bool read_group(struct kevy_keyspace *keyspace, struct kevy_reader *effec
     return true;
 }
 
-KEVY_HOT_LOOP static enum kevy_status apply_groups(struct kevy_keyspace *keyspace,
-                                                   struct kevy_reader effects, struct group *group)
+/* No KEVY_HOT_LOOP: with every type's code in one function, a link takes minutes. */
+static enum kevy_status apply_groups(struct kevy_keyspace *keyspace, struct kevy_reader effects,
+                                     struct group *group)
 {
     while (kevy_reader_has_more(&effects)) {
         if (!read_group(keyspace, &effects, group))
