@@ -63,7 +63,8 @@ static enum kevy_status check_and_run(struct kevy_task *task)
         has_null |= word.data == NULL;
     }
     if (total_bytes > KEVY_MAX_REQUEST_BYTES)
-        return kevy_session_say(task->session, KEVY_TOO_BIG, "the arguments are too long in all");
+        return kevy_session_fail(task->session, KEVY_TOO_BIG, "the arguments may have %d GB in all",
+                                 (int)(KEVY_MAX_REQUEST_BYTES / KEVY_GIB));
     return has_null ? run_without_nulls(task) : run_checked(task);
 }
 

@@ -80,7 +80,8 @@ static inline enum kevy_status kevy_session_check_word(struct kevy_session *sess
                                                        struct kevy_bytes word)
 {
     if (word.len > KEVY_MAX_STRING_BYTES)
-        return kevy_session_say(session, KEVY_TOO_BIG, "an argument is too long");
+        return kevy_session_fail(session, KEVY_TOO_BIG, "an argument may have %d MB",
+                                 (int)(KEVY_MAX_STRING_BYTES / KEVY_MIB));
     if (word.data == NULL && word.len > 0)
         return kevy_session_say(session, KEVY_INVALID, "an argument is at NULL");
     return KEVY_OK;
