@@ -46,6 +46,8 @@ def test_a_short_soak_finds_nothing_amiss(start_run):
 def test_writes_that_a_power_cut_takes_are_missed(start_run):
     run = start_run()
     primary = run.site.primary
+    # Over the budget, writes wait for a checkpoint, which waits for a sync.
+    assert run.ask("CONFIG", "SET", "tiering-budget", "1gb") == "OK"
     for shard in range(3):
         primary.plan.trap("log.synced", Blow.FREEZE_THREAD, shard=shard)
     while not all(trap.is_spent for trap in primary.plan.traps):

@@ -96,7 +96,8 @@ void host_close(struct host *host)
     kevy_directory_close(&host->directory);
     kevy_registry_free(host->registry);
     kevy_buffer_free(&host->reply);
-    ck_assert_int_eq(kevy_file_remove_tree(host->directory.path.text, &(struct kevy_error){ 0 }), KEVY_OK);
+    ck_assert_int_eq(kevy_file_remove_tree(host->directory.path.text, &(struct kevy_error){ 0 }),
+                     KEVY_OK);
 }
 
 void host_restart(struct host *host)
