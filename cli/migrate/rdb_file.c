@@ -23,15 +23,10 @@ static void tell_of_fields(struct rdb_file *file)
                  excerpt_of(file->sink.key).text);
 }
 
-/* Redis loads no file at all that has a value of a module which it lacks. */
-static enum kevy_status meet_module_value(struct rdb_file *file)
+/* Redis loads no file at all that has a value of a module which it lacks. Documents and series
+ * count as such. */
+static enum kevy_status leave_out(struct rdb_file *file)
 {
-    if (!file->only_core_types)
-        return kevy_error_set(
-            file->output->error, KEVY_INVALID,
-            "cannot export \"%s\": Redis has no type for a document, a time series "
-            "or a module's value; add --core-types to leave those out",
-            excerpt_of(file->sink.key).text);
     if (!file->has_left_out)
         cli_complain("leaving out \"%s\", and any other key that is of none of Redis's own types",
                      excerpt_of(file->sink.key).text);
@@ -46,13 +41,16 @@ static enum kevy_status write_key(struct sink *sink, struct kevy_bytes payload, 
     struct kevy_rdb_key key = { file->db, sink->key, .deadline_ms = deadline_ms };
     size_t start = file->output->pending.len;
     struct kevy_error cause = { "its payload is of an unknown version" };
+    bool is_of_module = payload.len > 0 && payload.data[0] == KEVY_RDB_MODULE;
 
-    if (payload.len > 0 && payload.data[0] == KEVY_RDB_MODULE)
-        return meet_module_value(file);
+    if (is_of_module && file->only_core_types)
+        return leave_out(file);
     if (!kevy_rdb_is_sealed(payload) ||
         kevy_rdb_read_value(payload, key, &file->writer.sink, &cause) != KEVY_OK)
-        return kevy_error_set(file->output->error, KEVY_INVALID, "cannot export \"%s\": %s",
-                              excerpt_of(sink->key).text, cause.message);
+        return kevy_error_set(
+            file->output->error, KEVY_INVALID, "cannot export \"%s\": %s%s",
+            excerpt_of(sink->key).text, cause.message,
+            is_of_module ? "; add --core-types to leave out all but Redis's own types" : "");
     tell_of_fields(file);
     return sum_and_drain(file, start);
 }
