@@ -412,6 +412,7 @@ static void release_held(struct router *router)
 /* A shard raises its marks before it publishes, so reading them second seldom holds a reply. */
 void links_collect(struct router *router)
 {
+    uint64_t every_shard = router_every_shard(router);
     uint64_t answered = 0;
 
     for (unsigned shard = 0; shard < router->shard_count; shard++) {
@@ -420,7 +421,7 @@ void links_collect(struct router *router)
     }
     if (answered == 0 && TAILQ_EMPTY(&router->held))
         return;
-    if (read_marks(router, TAILQ_EMPTY(&router->held) ? answered : router_every_shard(router)))
+    if (read_marks(router, TAILQ_EMPTY(&router->held) ? answered : every_shard))
         release_held(router);
     for (uint64_t rest = answered; rest != 0; rest &= rest - 1)
         lend_replies(router, &router->links[__builtin_ctzll(rest)]);
