@@ -24,7 +24,8 @@ FUZZ_LDADD = %D%/libtargets.a cli/libcli.a libshm/libshm.a $(LIBSECURITY) $(LIBS
 
 check_PROGRAMS += %D%/replay_test
 TESTS += %D%/replay_test
-tests_fuzz_replay_test_CPPFLAGS = $(AM_CPPFLAGS) -DINPUTS='"$(srcdir)/%D%/inputs"'
+REPLAY_CPPFLAGS = -DINPUTS='"$(srcdir)/%D%/inputs"'
+tests_fuzz_replay_test_CPPFLAGS = $(AM_CPPFLAGS) $(REPLAY_CPPFLAGS)
 tests_fuzz_replay_test_LDADD = $(FUZZ_LDADD) $(LDADD)
 endif
 
