@@ -219,6 +219,13 @@ static enum kevy_status rewrite_a_little(struct kevy_snapshot *snapshot)
     return KEVY_OK;
 }
 
+/* In a program with an allocator of its own, the first trim sets up glibc's. If two threads do that
+ * at once, glibc aborts when they end. */
+__attribute__((constructor)) static void trim_before_threads_start(void)
+{
+    malloc_trim(0);
+}
+
 static enum kevy_status merge_a_little(struct kevy_snapshot *snapshot)
 {
     enum kevy_status status = kevy_run_merge_step(&snapshot->merge, &snapshot->ledger);
