@@ -89,7 +89,9 @@ KEVY_RARE void kevy_shard_abandon(struct kevy_shard *shard)
     shard->stage.bytes.failed = false;
     kevy_shard_stop(shard, &kept_in_stats);
     kevy_sessions_call(shard->database, NULL);
-    kevy_keeper_call(shard->database, KEVY_RESTART_PAUSE_MS);
+
+    /* Whoever waits for a sync will hear nothing more from the stopped log. */
+    kevy_keeper_hear_news(shard->database);
 }
 
 static void note_log_failure(struct kevy_shard *shard)
