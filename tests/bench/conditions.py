@@ -3,6 +3,7 @@
 crowd        10,000 connections: the rate, and the memory that each one takes
 checkpoints  the waits of 50 writers while snapshots follow one another
 always       every write is synced before its reply
+large        values of 20 KB to 1 MB, 50 MB of each size
 unpinned     the servers and the load share all cores
 
 In all but the last, a server has one core and the load another. Both servers log each write, and
@@ -111,6 +112,17 @@ def always(pair: Pair) -> Iterator[Row]:
     yield pair.rate("SET pipeline 16", f"-P 16 {pair.set}")
 
 
+def large(pair: Pair) -> Iterator[Row]:
+    for size in 20_000, 100_000, 1_000_000:
+        count, label = 50_000_000 // size, f"{size // 1000:,} KB"
+        for server in pair.servers:
+            pair.load(server, f"-n {count} SET {size}:{{seq:{count}}} {{x:{size}}}")
+            settle(server)
+        yield pair.rate(f"GET {label}", f"GET {size}:{{{count}}}")
+        yield pair.rate(f"GET {label} pipeline 8", f"-P 8 GET {size}:{{{count}}}")
+        yield pair.rate(f"SET {label}", f"SET {size}:{{{count}}} {{x:{size}}}")
+
+
 def unpinned(pair: Pair) -> Iterator[Row]:
     for name, request in ("GET", pair.get), ("SET", pair.set):
         yield pair.rate(f"{name} 1 client", f"-c 1 {request}")
@@ -118,7 +130,7 @@ def unpinned(pair: Pair) -> Iterator[Row]:
         yield pair.rate(f"{name} pipeline 16", f"-P 16 {request}")
 
 
-CONDITIONS = {run.__name__: run for run in (crowd, checkpoints, always, unpinned)}
+CONDITIONS = {run.__name__: run for run in (crowd, checkpoints, always, large, unpinned)}
 
 
 def parse_options() -> argparse.Namespace:
