@@ -1,11 +1,11 @@
 #include "kevyd/rehome.h"
 
-#include <malloc.h>
 #include <signal.h>
 #include <systemd/sd-daemon.h>
 
 #include "backup/rehome.h"
 #include "base/clock.h"
+#include "base/machine.h"
 #include "kevyd/damage.h"
 
 enum { LOOK_INTERVAL_MS = 250 };
@@ -60,7 +60,7 @@ enum kevy_status rehome(struct server *server, struct kevy_error *error)
     if (status != KEVY_OK)
         return kevy_error_set(error, status, "cannot re-home %s from %u to %u shard(s): %s", path,
                               watch.from, watch.to, cause.message);
-    malloc_trim(0);
+    kevy_machine_trim();
     kevy_report(&server->reporter, KEVY_INFO, "re-homed in %.1f s",
                 (double)(kevy_steady_ms() - start_ms) / 1000);
     return KEVY_OK;

@@ -23,7 +23,6 @@ struct dealing {
     unsigned shard;
     unsigned db;
     struct kevy_store_reader reader;
-    uint64_t key_count;
 };
 
 static enum kevy_status deal_piece(struct dealing *dealing, struct kevy_piece *piece,
@@ -88,33 +87,13 @@ static enum kevy_status deal_item(void *context, const struct kevy_sorted_item *
     struct kevy_heirs heirs = kevy_heirs_of(move, dealing->shard, dealing->db, sorted->item.key);
     struct kevy_bytes stored = sorted->stored;
 
-    if (sorted->item.encoding == KEVY_ITEM_DELETED)
-        return KEVY_OK;
     if (sorted->item.encoding >= KEVY_ENCODINGS || kevy_encoding_is_large(sorted->item.encoding)) {
         KEVY_TRY(deal_large(dealing, sorted->item, heirs));
         stored = kevy_buffer_bytes(&dealing->item);
     }
     for (unsigned shard = heirs.first; shard < heirs.end; shard++)
         KEVY_TRY(kevy_pile_add_item(&dealing->piles[shard], stored, move->error));
-    dealing->key_count++;
     return kevy_pulse_beat(move->pulse, move->error);
-}
-
-static enum kevy_status deal_space(struct dealing *dealing, const struct kevy_stored_space *space,
-                                   uint64_t seed)
-{
-    struct kevy_error *error = dealing->move->error;
-    struct kevy_run_reader runs;
-
-    dealing->key_count = 0;
-    kevy_run_reader_open(&runs, &dealing->reader, seed, space->runs, space->run_count);
-    enum kevy_status status =
-        kevy_run_reader_visit(&runs, 0, UINT64_MAX, deal_item, dealing, error);
-
-    kevy_run_reader_close(&runs);
-    if (status == KEVY_OK && dealing->key_count != space->key_count)
-        return kevy_store_fail(dealing->reader.store, "keys are missing", error);
-    return status;
 }
 
 static enum kevy_status deal_shard(struct dealing *dealing)
@@ -127,7 +106,8 @@ static enum kevy_status deal_shard(struct dealing *dealing)
     if (space >= KEVY_SPACES)
         return KEVY_OK;
     KEVY_TRY(kevy_store_view(&home, &dealing->reader.store, &manifest, move->error));
-    enum kevy_status status = deal_space(dealing, &manifest.spaces[space], home.seed);
+    enum kevy_status status = kevy_stored_space_visit(
+        &dealing->reader, home.seed, &manifest.spaces[space], deal_item, dealing, move->error);
 
     kevy_store_close(dealing->reader.store);
     return status;

@@ -22,7 +22,6 @@ struct kevy_full_copy {
     /* Of the space that is being read. */
     struct kevy_strand *strand;
     unsigned db;
-    uint64_t key_count;
 
     struct view views[];
 };
@@ -126,41 +125,27 @@ static enum kevy_status add_item(void *context, const struct kevy_sorted_item *s
     char front[1 + KEVY_VARINT_MAX] = { (char)item.encoding };
     char *end = kevy_write_varint(front + !is_string, (uint64_t)item.deadline_ms);
 
-    if (item.encoding == KEVY_ITEM_DELETED)
-        return KEVY_OK;
     if (item.encoding >= KEVY_ENCODINGS || kevy_encoding_is_large(item.encoding))
         KEVY_TRY(gather_pieces(copy, &item));
     struct kevy_effect effect = { is_string ? KEVY_EFFECT_STRING_SET : KEVY_EFFECT_PARCEL, copy->db,
                                   .key = item.key, .payload = item.value };
 
-    copy->key_count++;
     return add(copy, effect, (struct kevy_bytes){ front, (size_t)(end - front) });
-}
-
-static enum kevy_status add_space(struct kevy_full_copy *copy,
-                                  const struct kevy_stored_space *space)
-{
-    struct kevy_store_reader *reader = &copy->workbench.values.pool.store;
-    struct kevy_run_reader runs;
-
-    copy->key_count = 0;
-    kevy_run_reader_open(&runs, reader, copy->strand->home.seed, space->runs, space->run_count);
-    enum kevy_status status =
-        kevy_run_reader_visit(&runs, 0, UINT64_MAX, add_item, copy, copy->braid->error);
-
-    kevy_run_reader_close(&runs);
-    if (status == KEVY_OK && copy->key_count != space->key_count)
-        return kevy_store_fail(reader->store, "keys are missing", copy->braid->error);
-    return status;
 }
 
 static enum kevy_status add_snapshot(struct kevy_full_copy *copy, struct view *view,
                                      const struct kevy_tenancy *last)
 {
-    copy->workbench.values.pool.store.store = view->store;
+    struct kevy_store_reader *reader = &copy->workbench.values.pool.store;
+
+    reader->store = view->store;
     for (copy->db = 0; copy->db < KEVY_SPACES; copy->db++) {
-        if (last->spaces[copy->db] < KEVY_SPACES)
-            KEVY_TRY(add_space(copy, &view->manifest.spaces[last->spaces[copy->db]]));
+        uint64_t space = last->spaces[copy->db];
+
+        if (space < KEVY_SPACES)
+            KEVY_TRY(kevy_stored_space_visit(reader, copy->strand->home.seed,
+                                             &view->manifest.spaces[space], add_item, copy,
+                                             copy->braid->error));
     }
     kevy_store_close(view->store);
     view->store = NULL;

@@ -102,3 +102,37 @@ enum kevy_status kevy_run_reader_visit(struct kevy_run_reader *reader, uint64_t 
         KEVY_TRY(pass_key(reader, cursor, error));
     }
 }
+
+struct roll_call {
+    kevy_item_visitor *visit;
+    void *context;
+    uint64_t key_count;
+};
+
+static enum kevy_status visit_if_present(void *context, const struct kevy_sorted_item *sorted)
+{
+    struct roll_call *call = context;
+
+    if (sorted->item.encoding == KEVY_ITEM_DELETED)
+        return KEVY_OK;
+    call->key_count++;
+    return call->visit(call->context, sorted);
+}
+
+enum kevy_status kevy_stored_space_visit(struct kevy_store_reader *store, uint64_t seed,
+                                         const struct kevy_stored_space *space,
+                                         kevy_item_visitor *visit, void *context,
+                                         struct kevy_error *error)
+{
+    struct roll_call call = { visit, context, .key_count = 0 };
+    struct kevy_run_reader runs;
+
+    kevy_run_reader_open(&runs, store, seed, space->runs, space->run_count);
+    enum kevy_status status =
+        kevy_run_reader_visit(&runs, 0, UINT64_MAX, visit_if_present, &call, error);
+
+    kevy_run_reader_close(&runs);
+    if (status == KEVY_OK && call.key_count != space->key_count)
+        return kevy_store_fail(store->store, "keys are missing", error);
+    return status;
+}

@@ -35,4 +35,10 @@ typedef enum kevy_status kevy_item_visitor(void *context, const struct kevy_sort
 enum kevy_status kevy_run_reader_visit(struct kevy_run_reader *reader, uint64_t first,
                                        uint64_t last, kevy_item_visitor *visit, void *context,
                                        struct kevy_error *error);
+
+/* Visits each key that a stored space has, and fails if they are not as many as it says. */
+enum kevy_status kevy_stored_space_visit(struct kevy_store_reader *store, uint64_t seed,
+                                         const struct kevy_stored_space *space,
+                                         kevy_item_visitor *visit, void *context,
+                                         struct kevy_error *error);
 #endif
