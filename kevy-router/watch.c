@@ -1,8 +1,7 @@
 #include "kevy-router/watch.h"
 
-#include <malloc.h>
-
 #include "base/clock.h"
+#include "base/machine.h"
 #include "kevy-router/busy.h"
 #include "kevy-router/holds.h"
 #include "kevy-router/link.h"
@@ -118,7 +117,7 @@ static bool give_back_memory(struct router *router)
                     (router->lost_shards & shard_bit(shard)) == 0;
     if (!has_more) {
         subscriptions_trim(router);
-        malloc_trim(0);
+        kevy_machine_trim();
         memory_measure(router);
     }
     return has_more;

@@ -1,5 +1,6 @@
 #include "base/machine.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -114,4 +115,11 @@ unsigned kevy_machine_cores(void)
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
 
     return (unsigned)kevy_min((uint64_t)count, limit_of((struct controller){ "cpu", cores_in }));
+}
+
+/* It also runs before any thread starts. In a program with an allocator of its own, the first trim
+ * sets up glibc's, and if two threads do that at once, glibc aborts when they end. */
+__attribute__((constructor)) void kevy_machine_trim(void)
+{
+    malloc_trim(0);
 }

@@ -8,4 +8,7 @@ uint64_t kevy_machine_memory_bytes(void);
 
 /* The fewer of its affinity and its control groups' quota, rounded up. */
 unsigned kevy_machine_cores(void);
+
+/* Gives back the pages that free() has left in the process. */
+void kevy_machine_trim(void);
 #endif

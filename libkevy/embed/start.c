@@ -1,10 +1,10 @@
 #include "embed/start.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <sys/file.h>
 
 #include "backup/rehome.h"
+#include "base/machine.h"
 #include "embed/durable.h"
 #include "embed/shard.h"
 #include "feed/generations.h"
@@ -135,7 +135,7 @@ static enum kevy_status start_on_disk(struct kevy_database *database, const char
     KEVY_TRY(recover(database, path, &recovery, error));
     /* Reused, the 3 MB that LMDB has just freed would be cleared, and so become resident. */
     if (KEVY_SMALL)
-        malloc_trim(0);
+        kevy_machine_trim();
     KEVY_TRY(make_shards(database, error));
     database->last_position = recovery.last_position;
     KEVY_EACH_SHARD(shard, database, kevy_every_shard(database)) {

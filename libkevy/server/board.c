@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/machine.h"
 #include "config/setting_value.h"
 #include "server/lock.h"
 
@@ -66,7 +67,7 @@ bool kevy_board_follow(struct kevy_board *board, struct kevy_settings_copy *copy
     if (copy->values.orders.reloads != reloads)
         reopen_log(&copy->values, reporter);
     if (copy->values.orders.purges != purges)
-        malloc_trim(0);
+        kevy_machine_trim();
     return true;
 }
 

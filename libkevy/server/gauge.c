@@ -1,12 +1,12 @@
 #include "server/gauge.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/limits.h"
+#include "base/machine.h"
 
 enum {
     READ_INTERVAL_US = 10000,
@@ -65,7 +65,7 @@ void kevy_gauge_read(struct kevy_gauge *gauge, uint64_t counted_bytes, bool lack
         return;
     int64_t spent_us = kevy_clock_us(CLOCK_THREAD_CPUTIME_ID);
 
-    malloc_trim(0);
+    kevy_machine_trim();
     gauge->trim_cost_us = kevy_clock_us(CLOCK_THREAD_CPUTIME_ID) - spent_us;
     gauge->trimmed_us = gauge->read_us;
     gauge->has_worked = false;

@@ -1,10 +1,10 @@
 #include "storage/snapshot.h"
 
-#include <malloc.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "base/machine.h"
 #include "base/step.h"
 #include "storage/merge.h"
 
@@ -219,13 +219,6 @@ static enum kevy_status rewrite_a_little(struct kevy_snapshot *snapshot)
     return KEVY_OK;
 }
 
-/* In a program with an allocator of its own, the first trim sets up glibc's. If two threads do that
- * at once, glibc aborts when they end. */
-__attribute__((constructor)) static void trim_before_threads_start(void)
-{
-    malloc_trim(0);
-}
-
 static enum kevy_status merge_a_little(struct kevy_snapshot *snapshot)
 {
     enum kevy_status status = kevy_run_merge_step(&snapshot->merge, &snapshot->ledger);
@@ -238,7 +231,7 @@ static enum kevy_status merge_a_little(struct kevy_snapshot *snapshot)
     /* Nothing is left to do until the next checkpoint, which may be far off. */
     snapshot->may_merge = false;
     kevy_store_batch_free(&snapshot->ledger.batch);
-    malloc_trim(0);
+    kevy_machine_trim();
     return KEVY_OK;
 }
 
