@@ -59,7 +59,7 @@ dist-hook:
 
 # These two need a git checkout that is configured in place.
 lint: config.h
-	$(srcdir)/.ci/lint check $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(REPLAY_CPPFLAGS) $(AM_CFLAGS) \
+	$(srcdir)/.ci/lint check $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) \
 		$(EVENT_CFLAGS) $(LUA_CFLAGS) $(OPENSSL_CFLAGS) $(SYSTEMD_CFLAGS) $(EDIT_CFLAGS) $(CHECK_CFLAGS)
 
 format:

@@ -24,8 +24,6 @@ FUZZ_LDADD = %D%/libtargets.a cli/libcli.a libshm/libshm.a $(LIBSECURITY) $(LIBS
 
 check_PROGRAMS += %D%/replay_test
 TESTS += %D%/replay_test
-REPLAY_CPPFLAGS = -DINPUTS='"$(srcdir)/%D%/inputs"'
-tests_fuzz_replay_test_CPPFLAGS = $(AM_CPPFLAGS) $(REPLAY_CPPFLAGS)
 tests_fuzz_replay_test_LDADD = $(FUZZ_LDADD) $(LDADD)
 endif
 

@@ -1,4 +1,6 @@
 /* Runs each target over its seeds and findings, with any compiler. */
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/fuzz/target.h"
@@ -22,11 +24,21 @@ static void run(struct sink *sink, struct kevy_bytes input)
     free((void *)copy.data);
 }
 
+/* "make check" says in the environment where the sources are. */
+static void replay_inputs(struct replay *replay)
+{
+    const char *sources = getenv("srcdir");
+    char inputs[PATH_MAX];
+
+    snprintf(inputs, sizeof inputs, "%s/tests/fuzz/inputs", sources != NULL ? sources : ".");
+    target_each_input(replay->target, inputs, &replay->sink);
+}
+
 START_TEST(a_target_survives_its_inputs)
 {
     struct replay replay = { { run }, .target = targets[_i] };
 
-    target_each_input(replay.target, INPUTS, &replay.sink);
+    replay_inputs(&replay);
     ck_assert_msg(replay.count > 0, "%s has no input", replay.target->name);
 }
 END_TEST
@@ -46,7 +58,7 @@ START_TEST(a_value_with_any_byte_changed_is_refused_or_can_be_used)
 {
     struct replay replay = { { run_with_each_byte_changed }, .target = &values_target };
 
-    target_each_input(replay.target, INPUTS, &replay.sink);
+    replay_inputs(&replay);
     ck_assert_uint_gt(replay.count, 1000);
 }
 END_TEST
