@@ -146,6 +146,7 @@ static inline unsigned kevy_keyword_bit(struct kevy_bytes word, const char *cons
 #pragma GCC diagnostic push
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
 #pragma GCC diagnostic ignored "-Wstringop-overread"
 #endif
 

@@ -245,7 +245,7 @@ static enum kevy_status load_range(struct kevy_space_load *load, size_t index)
     return status;
 }
 
-KEVY_RARE KEVY_RARE enum kevy_status kevy_load_place(struct kevy_db *db, uint64_t place)
+KEVY_RARE enum kevy_status kevy_load_place(struct kevy_db *db, uint64_t place)
 {
     struct kevy_space_load *load = db->space->load;
     size_t index = range_of(load, place);

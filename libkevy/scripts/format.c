@@ -26,7 +26,7 @@ static void print_fraction(lua_State *lua, struct kevy_bytes conversion, int arg
     char format[sizeof "%.f" + LONGEST_FLAGS + LONGEST_DIGITS + LONGEST_DIGITS] = "";
     char text[LONGEST_TEXT];
 
-    memcpy(format, conversion.data, conversion.len);
+    kevy_bytes_copy(format, conversion);
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
     snprintf(text, sizeof text, format, luaL_checknumber(lua, argument));
