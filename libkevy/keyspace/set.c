@@ -76,18 +76,30 @@ static enum kevy_status store_packed(struct kevy_write *write, struct kevy_bytes
                             kevy_key_deadline_ms(write->key));
 }
 
+struct filling {
+    const struct kevy_key *key;
+    enum kevy_status status;
+};
+
+static void put_in_map(void *context, struct kevy_bytes member, struct kevy_bytes value)
+{
+    struct filling *filling = context;
+
+    if (filling->status == KEVY_OK)
+        filling->status =
+            kevy_map_set(kevy_key_pool(filling->key), map_of(filling->key), member, value);
+}
+
 static enum kevy_status store_as_map(struct kevy_write *write, struct kevy_bytes packed)
 {
     struct kevy_values *values = kevy_key_values(write->key);
-    char digits[KEVY_INTEGER_TEXT_MAX];
+    struct filling filling = { write->key, KEVY_OK };
     struct kevy_value value;
 
     KEVY_TRY(kevy_value_new_large(values, KEVY_ENCODING_SET, &value));
     KEVY_TRY(kevy_write_value(write, value, kevy_key_deadline_ms(write->key)));
-    for (size_t i = 0; i < kevy_packed_set_count(packed); i++)
-        KEVY_TRY(kevy_map_set(&values->pool, map_of(write->key),
-                              kevy_packed_set_member(packed, i, digits), KEVY_BYTES("")));
-    return KEVY_OK;
+    kevy_packed_set_visit(packed, put_in_map, &filling);
+    return filling.status;
 }
 
 /* If members are left over, the key is a map afterwards. */
