@@ -4,7 +4,7 @@
 #include "values/value.h"
 
 /* A map of fewer is soon all in the cache. */
-enum { PIECES_MIN = 16 };
+enum { PIECES_MIN = 64 };
 
 /* NULL unless it is worth fetching from. */
 static const struct kevy_map *large_map_of(const struct kevy_key *key)

@@ -81,6 +81,22 @@ static inline struct kevy_record kevy_record_at(const struct kevy_piece *piece, 
     return record;
 }
 
+/* Most fields lie within so many slots around their `home`, of which so many come before it. */
+enum { KEVY_NEAR_SLOTS = 16, KEVY_NEAR_SLOTS_BEFORE = 5 };
+
+/* Searches only those, by halving, which needs no branch that could be mispredicted. */
+static inline size_t kevy_bucket_seek_near(const struct kevy_bucket_slot *slots, size_t slot_count,
+                                           size_t home, unsigned tag)
+{
+    size_t slot =
+        kevy_min(home - kevy_min(home, KEVY_NEAR_SLOTS_BEFORE), slot_count - KEVY_NEAR_SLOTS);
+
+    slot += (size_t)8 * (slots[slot + 7].tag < tag);
+    slot += (size_t)4 * (slots[slot + 3].tag < tag);
+    slot += (size_t)2 * (slots[slot + 1].tag < tag);
+    return slot + (slots[slot].tag < tag);
+}
+
 /* The first slot with this tag or a higher one, vacant or not. */
 static inline size_t kevy_bucket_seek(const struct kevy_piece *piece, unsigned tag)
 {
@@ -88,6 +104,8 @@ static inline size_t kevy_bucket_seek(const struct kevy_piece *piece, unsigned t
     size_t slot_count = kevy_bucket_label_of(piece).slot_count;
     size_t slot = tag * slot_count >> 16;
 
+    if (!KEVY_PREFERS_CALLS && slot_count >= KEVY_NEAR_SLOTS)
+        slot = kevy_bucket_seek_near(slots, slot_count, slot, tag);
     while (slot > 0 && slots[slot - 1].tag >= tag)
         slot--;
     while (slot < slot_count && slots[slot].tag < tag)
