@@ -91,6 +91,14 @@ void kevy_config_get(const struct kevy_settings *settings, const struct kevy_byt
 {
     struct kevy_buffer pairs = { 0 };
     struct kevy_reply body = { &pairs, reply->resp3 };
+    const struct kevy_setting *named = count == 1 ? kevy_setting_find(NULL, patterns[0]) : NULL;
+
+    if (named != NULL) {
+        kevy_reply_map(reply, 1);
+        kevy_reply_bulk(reply, patterns[0]);
+        reply_value(settings, named, reply);
+        return;
+    }
     size_t pair_count = reply_asked(settings, kevy_setting_at, patterns, count, &body);
 
     pair_count += reply_asked(settings, kevy_tuning_at, patterns, count, &body);

@@ -27,13 +27,13 @@ struct kevy_name kevy_name_spell(const char *name, enum kevy_name_style style)
 
 bool kevy_name_is(struct kevy_bytes given, const char *name)
 {
-    if (name == NULL || strlen(name) != given.len)
+    if (name == NULL)
         return false;
     for (size_t i = 0; i < given.len; i++) {
-        if (!same(given.data[i], name[i]))
+        if (name[i] == '\0' || !same(given.data[i], name[i]))
             return false;
     }
-    return true;
+    return name[given.len] == '\0';
 }
 
 /* How many letters must be added, dropped or swapped with a neighbour. */
