@@ -2,17 +2,29 @@
 
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "kevy-router/commands.h"
 #include "kevy-router/replication/report.h"
 
+static void put_line(struct kevy_buffer *out, const char *name, struct kevy_bytes value)
+{
+    kevy_buffer_append(out, kevy_bytes_of(name));
+    kevy_buffer_append(out, KEVY_BYTES(":"));
+    kevy_buffer_append(out, value);
+    kevy_buffer_append(out, KEVY_BYTES("\r\n"));
+}
+
 void info_number(struct kevy_buffer *out, const char *name, uint64_t number)
 {
-    kevy_buffer_printf(out, "%s:%" PRIu64 "\r\n", name, number);
+    char digits[KEVY_INTEGER_TEXT_MAX];
+
+    put_line(out, name,
+             (struct kevy_bytes){ digits, (size_t)(kevy_write_unsigned(digits, number) - digits) });
 }
 
 void info_text(struct kevy_buffer *out, const char *name, const char *text)
 {
-    kevy_buffer_printf(out, "%s:%.*s\r\n", name, (int)strcspn(text, "\r\n"), text);
+    put_line(out, name, (struct kevy_bytes){ text, strcspn(text, "\r\n") });
 }
 
 void info_size(struct kevy_buffer *out, const char *name, uint64_t bytes)

@@ -1,7 +1,6 @@
 /* The sections of INFO about the data, in memory and on disk. */
 #include <inttypes.h>
 
-#include "base/machine.h"
 #include "config/setting_value.h"
 #include "kevy-router/monitoring/info.h"
 #include "kevy-router/replication/role.h"
@@ -45,7 +44,7 @@ void info_memory(const struct router *router, struct kevy_buffer *out)
     info_number(out, "used_memory_overhead", memory.overhead_bytes);
     info_number(out, "used_memory_dataset", memory.dataset_bytes);
     put_percentage(out, "used_memory_dataset_perc", memory.dataset_bytes, memory.used_bytes);
-    info_size(out, "total_system_memory", kevy_machine_memory_bytes());
+    info_size(out, "total_system_memory", totals_of_kernel(router).machine_bytes);
     put_scripts(router, out);
     info_size(out, "maxmemory", (uint64_t)router->settings.values.maxmemory_bytes);
     kevy_buffer_printf(out, "maxmemory_policy:");

@@ -36,14 +36,15 @@ static void put_build(const struct router *router, struct kevy_buffer *out)
                        __GNUC_PATCHLEVEL__);
 }
 
-static struct kevy_path program_of(int pid)
+static const char *supervisor_program(const struct kevy_board *board)
 {
-    struct kevy_path program = { "" };
+    static struct kevy_path program;
 
-    if (readlink(kevy_path_format("/proc/%d/exe", pid).text, program.text,
+    if (program.text[0] == '\0' &&
+        readlink(kevy_path_format("/proc/%d/exe", board->supervisor_pid).text, program.text,
                  sizeof program.text - 1) < 0)
-        program.text[0] = '\0';
-    return program;
+        return "";
+    return program.text;
 }
 
 void info_server(const struct router *router, struct kevy_buffer *out)
@@ -61,14 +62,14 @@ void info_server(const struct router *router, struct kevy_buffer *out)
     info_number(out, "uptime_in_seconds", uptime_seconds);
     info_number(out, "uptime_in_days", uptime_seconds / 86400);
     info_number(out, "io_threads_active", 0);
-    info_text(out, "executable", program_of(board->supervisor_pid).text);
+    info_text(out, "executable", supervisor_program(board));
     info_text(out, "config_file", router->settings.values.config_file);
 }
 
 /* Nothing forks. */
 void info_cpu(const struct router *router, struct kevy_buffer *out)
 {
-    struct cpu_totals cpu = totals_of_cpu(router);
+    struct kernel_totals cpu = totals_of_kernel(router);
 
     kevy_buffer_printf(out, "used_cpu_sys:%.6f\r\nused_cpu_user:%.6f\r\n", cpu.system_seconds,
                        cpu.user_seconds);

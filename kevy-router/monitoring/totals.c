@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/machine.h"
+
 static bool is_current(const struct router *router, const struct kevy_tally *tally)
 {
     return tally->resets >= router->settings.values.orders.stats_resets;
@@ -38,7 +41,7 @@ struct memory_totals totals_of_memory(const struct router *router)
 }
 
 /* The twelfth field after the name is the first of four times: its own, and its dead children's. */
-static void add_cpu(struct cpu_totals *totals, int pid)
+static void add_cpu(struct kernel_totals *totals, int pid)
 {
     FILE *file = fopen(kevy_path_format("/proc/%d/stat", pid).text, "re");
     char text[1024] = "";
@@ -55,16 +58,28 @@ static void add_cpu(struct cpu_totals *totals, int pid)
             (double)strtoull(next, &next, 10) / (double)sysconf(_SC_CLK_TCK);
 }
 
-struct cpu_totals totals_of_cpu(const struct router *router)
+static struct kernel_totals ask_kernel(const struct router *router)
 {
     const struct shm_control *control = router->hub.control;
-    struct cpu_totals totals = { 0 };
+    struct kernel_totals totals = { .machine_bytes = kevy_machine_memory_bytes() };
 
     add_cpu(&totals, router->board->supervisor_pid);
     for (unsigned i = 0; i < router->hub.layout.router_count; i++)
         add_cpu(&totals, control->routers[i].process.pid);
     for (unsigned i = 0; i < router->shard_count; i++)
         add_cpu(&totals, control->shards[i].process.pid);
+    return totals;
+}
+
+struct kernel_totals totals_of_kernel(const struct router *router)
+{
+    static struct kernel_totals totals;
+    static int64_t read_tick = -1;
+    int64_t tick = kevy_steady_ms() * sysconf(_SC_CLK_TCK) / 1000;
+
+    if (tick != read_tick)
+        totals = ask_kernel(router);
+    read_tick = tick;
     return totals;
 }
 

@@ -34,13 +34,14 @@ struct memory_totals {
 
 struct memory_totals totals_of_memory(const struct router *router);
 
-struct cpu_totals {
-    double user_seconds;
+struct kernel_totals {
+    double user_seconds; /* of all the server's processes, and those that have died */
     double system_seconds;
+    uint64_t machine_bytes;
 };
 
-/* Of all the server's processes, and those that have died. */
-struct cpu_totals totals_of_cpu(const struct router *router);
+/* These take many files to read, so that is done at most once in a tick of the kernel's times. */
+struct kernel_totals totals_of_kernel(const struct router *router);
 
 void totals_of_errors(const struct router *router, struct kevy_error_counts *errors_out);
 
