@@ -20,6 +20,12 @@
 /* The file system may need some of the blocks for itself. */
 #define CLAIM_BYTES (RESERVE_BYTES - 64 * KEVY_KIB)
 
+/* A torrent is a log that grows so fast that filling fresh pages of the kernel's cache is most of
+ * its cost, and would push everything else out. It is synced in steps, and the pages of each step
+ * are given back for the next to use. A restart then reads them from the disk. */
+#define TORRENT_STEP_BYTES (4 * KEVY_MIB)
+#define TORRENT_BYTES_PER_MS (100 * KEVY_KIB)
+
 enum { RETRY_MS = 100 };
 
 struct point {
@@ -65,14 +71,26 @@ static enum kevy_status sync_written(struct kevy_log *log, struct kevy_error *er
     return status;
 }
 
+static bool is_torrent(const struct kevy_log *log)
+{
+    uint64_t bytes = log->written.offset - log->synced.offset;
+
+    return !KEVY_SMALL && bytes >= TORRENT_STEP_BYTES &&
+           bytes >= (uint64_t)(kevy_steady_ms() - log->last_sync_ms) * TORRENT_BYTES_PER_MS;
+}
+
+/* The newest step stays in the cache, for replicas and the feed. */
 static void sync_and_prepare(struct kevy_log *log)
 {
+    uint64_t stale_offset = is_torrent(log) ? log->synced.offset : 0;
     bool is_busy = !log->must_rewrite && log->written.offset - log->synced.offset >= BUSY_BYTES;
     struct kevy_error error;
 
     if (sync_written(log, &error) != KEVY_OK || !is_busy)
         return;
     pthread_mutex_unlock(&log->syncer.lock);
+    if (stale_offset > 0)
+        kevy_log_uncache(log->writer.home, stale_offset);
     kevy_log_prepare_spare(&log->writer);
     pthread_mutex_lock(&log->syncer.lock);
 }
@@ -81,7 +99,7 @@ static int64_t next_sync_ms(const struct kevy_log *log)
 {
     if (log->syncer.is_failing)
         return log->last_sync_ms + RETRY_MS;
-    return log->last_sync_ms + (log->is_urgent ? 0 : log->interval_ms);
+    return log->last_sync_ms + (log->is_urgent || is_torrent(log) ? 0 : log->interval_ms);
 }
 
 static void *run_syncer(void *argument)
@@ -163,6 +181,8 @@ static void exchange_with_syncer(struct kevy_log *log)
     log->written = (struct point){ log->writer.end, log->marks.written };
     if (log->synced.offset == log->written.offset)
         log->synced = log->written;
+    else if (is_torrent(log))
+        pthread_cond_signal(&log->syncer.changed);
     log->marks.synced = log->synced.position;
     log->stage->synced_offset = log->synced.offset;
     pthread_mutex_unlock(&log->syncer.lock);

@@ -199,3 +199,24 @@ enum kevy_status kevy_log_sync(const struct kevy_home *home, uint64_t from, uint
         kevy_witness_advance(home, to);
     return status;
 }
+
+void kevy_log_uncache(const struct kevy_home *home, uint64_t offset)
+{
+    struct kevy_series series;
+    struct kevy_error error;
+
+    kevy_series_list(home, KEVY_LOG_SERIES, &series, &error);
+    for (size_t i = 0; i < series.count && series.files[i].start < offset; i++) {
+        uint64_t start = series.files[i].start;
+
+        if (series.files[i].end + FILE_BYTES < offset)
+            continue;
+        int fd = open(kevy_series_path(home, KEVY_LOG_SERIES, start).text, O_RDONLY | O_CLOEXEC);
+
+        if (fd < 0)
+            continue;
+        posix_fadvise(fd, 0, (off_t)kevy_series_byte_in_file(start, offset), POSIX_FADV_DONTNEED);
+        close(fd);
+    }
+    kevy_series_free(&series);
+}

@@ -39,4 +39,7 @@ void kevy_log_claim_room(struct kevy_log_writer *writer, size_t bytes);
  * without them. So if one may have failed, ask to `rewrite` the frames, and check them, first. */
 enum kevy_status kevy_log_sync(const struct kevy_home *home, uint64_t from, uint64_t to,
                                bool rewrite, struct kevy_error *error);
+
+/* Has the kernel drop its copy of what the newest files hold before `offset`, which is synced. */
+void kevy_log_uncache(const struct kevy_home *home, uint64_t offset);
 #endif
