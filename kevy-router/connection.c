@@ -9,6 +9,7 @@
 #include "kevy-router/access.h"
 #include "kevy-router/address.h"
 #include "kevy-router/blocked.h"
+#include "kevy-router/bundling.h"
 #include "kevy-router/clients/seats.h"
 #include "kevy-router/clients/tracker.h"
 #include "kevy-router/dispatch.h"
@@ -93,11 +94,21 @@ void connection_close(struct connection *connection)
     connection->router->figures->clients--;
 }
 
+static const char *remember_address(char **text, struct address (*find)(int fd), int fd)
+{
+    if (*text == NULL)
+        *text = strdup(find(fd).text);
+    return *text != NULL ? *text : "?:0";
+}
+
 const char *connection_address(struct connection *connection)
 {
-    if (connection->address == NULL)
-        connection->address = strdup(address_of_peer(connection->fd).text);
-    return connection->address != NULL ? connection->address : "?:0";
+    return remember_address(&connection->address, address_of_peer, connection->fd);
+}
+
+const char *connection_own_address(struct connection *connection)
+{
+    return remember_address(&connection->own_address, address_of_self, connection->fd);
 }
 
 void connection_end_pushes(struct connection *connection)
@@ -301,6 +312,7 @@ static void free_connection(struct connection *connection)
     if (connection->writable != NULL)
         event_free(connection->writable);
     free(connection->address);
+    free(connection->own_address);
     free(connection->name);
     free(connection->library_name);
     free(connection->library_version);
@@ -313,6 +325,7 @@ static void clear_away(struct connection *connection)
         TAILQ_REMOVE(&connection->router->held, connection, held_link);
     connection->queue.held_since_ms = 0;
     push_forget(connection);
+    bundling_forget(connection);
     queue_free(&connection->queue);
     kevy_buffer_free(&connection->input);
     kevy_buffer_free(&connection->output);
@@ -328,7 +341,7 @@ static void flush(struct connection *connection)
     else if (connection->output.len > OUTPUT_ALLOWANCE_BYTES &&
              output_is_past_hard_limit(connection, 0))
         connection_cut_off(connection, "it is past its hard client_output_buffer_limit");
-    else if (connection->output.len > 0)
+    else if (connection->output.len > 0 && !bundling_says_wait(connection))
         send_output(connection);
     if (connection->downstream != NULL)
         downstream_refill(connection);

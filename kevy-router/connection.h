@@ -115,6 +115,11 @@ struct connection {
         struct kevy_buffer deferred;
         TAILQ_ENTRY(connection) lingering_link;
     } push;
+    struct {
+        enum { BUNDLE_NONE, BUNDLE_WAITING, BUNDLE_OVERDUE } state;
+        uint64_t input_bytes; /* when the wait began */
+        TAILQ_ENTRY(connection) link;
+    } bundle; /* see bundling.h */
 
     TAILQ_ENTRY(connection) link;
     TAILQ_ENTRY(connection) parked_link;
@@ -136,8 +141,9 @@ struct connection {
     uint64_t input_bytes;
     uint64_t output_bytes;
     uint64_t command_count;
-    char *address; /* NULL until it is first needed */
-    char *name;    /* these three may be NULL */
+    char *address; /* these two are NULL until they are first needed */
+    char *own_address;
+    char *name; /* these three may be NULL */
     char *library_name;
     char *library_version;
 };
@@ -165,6 +171,9 @@ static inline struct kevy_bytes connection_user_name(const struct connection *co
 
 /* That of its client. */
 const char *connection_address(struct connection *connection);
+
+/* That of the server's end. */
+const char *connection_own_address(struct connection *connection);
 
 /* Ends its subscriptions, its tracking and its being a monitor. */
 void connection_end_pushes(struct connection *connection);

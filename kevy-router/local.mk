@@ -10,6 +10,8 @@ kevy_router_kevy_router_SOURCES = \
 	%D%/address.h \
 	%D%/blocked.c \
 	%D%/blocked.h \
+	%D%/bundling.c \
+	%D%/bundling.h \
 	%D%/busy.c \
 	%D%/busy.h \
 	%D%/client_commands.c \

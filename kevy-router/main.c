@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "commands/describe.h"
 #include "kevy-router/access.h"
+#include "kevy-router/bundling.h"
 #include "kevy-router/clients/others.h"
 #include "kevy-router/clients/tracking.h"
 #include "kevy-router/commands.h"
@@ -105,7 +106,7 @@ static bool open_events(struct router *router)
     bell = event_new(router->events, router->hub.layout.router_bells[router->index],
                      EV_READ | EV_PERSIST | EV_ET, on_bell, router);
     return bell != NULL && event_add(bell, NULL) == 0 && watch_open(router) &&
-           listeners_open(router) && endpoint_open(router);
+           bundling_open(router) && listeners_open(router) && endpoint_open(router);
 }
 
 static void start(struct router *router)

@@ -260,11 +260,9 @@ KEVY_RARE static enum outcome send_request(struct connection *connection, const 
     return SENT;
 }
 
-/* A lent slot at the front is a whole reply, since the parts of a merge follow a stashed one. */
 KEVY_HOT_LOOP static enum outcome send_in_order(struct connection *connection, const char *cause)
 {
     struct queue *queue = &connection->queue;
-    const struct router *router = connection->router;
     const struct slot *slots = queue_slots(queue);
     size_t next = queue->next;
     size_t end = queue->stash.failed ? next : queue_length(queue);
@@ -273,10 +271,9 @@ KEVY_HOT_LOOP static enum outcome send_in_order(struct connection *connection, c
     while (next < end) {
         const struct slot *head = &slots[next];
 
-        if (head->facts.state == SLOT_LENT && is_acknowledged(router, head) &&
-            head->len < LARGE_REPLY_BYTES && head->data[0] != '-') {
-            kevy_buffer_append(&connection->output, (struct kevy_bytes){ head->data, head->len });
-            queue->lent_count--;
+        if (can_go_as_it_is(connection, head) && head->len < LARGE_REPLY_BYTES) {
+            kevy_buffer_append(&connection->output, bytes_of(queue, head));
+            queue->lent_count -= head->facts.state == SLOT_LENT;
             next++;
             continue;
         }

@@ -118,6 +118,10 @@ struct router {
         int64_t last_new_us;
         int64_t rest_until_us;
     } pushes;
+    struct bundling {
+        struct connection_list waiting;
+        struct event *timer;
+    } bundling;
     struct kevy_atlas atlas; /* see placement.h */
     uint64_t atlas_version;
     bool has_constraints; /* and more than one shard */

@@ -1,9 +1,7 @@
 #include "kevy-router/clients/description.h"
 
-#include <inttypes.h>
-
 #include "base/clock.h"
-#include "kevy-router/address.h"
+#include "base/number.h"
 #include "kevy-router/blocked.h"
 #include "kevy-router/clients/tracker.h"
 #include "kevy-router/replication/downstream.h"
@@ -18,7 +16,14 @@ enum client_type client_type_of(const struct connection *connection)
     return connection->subscriber != NULL ? CLIENT_PUBSUB : CLIENT_NORMAL;
 }
 
-struct client_flags client_flags_of(const struct connection *connection)
+/* Only there is the port zero. */
+static bool is_on_unix_socket(struct connection *connection)
+{
+    return !connection->is_upstream &&
+           strcmp(strrchr(connection_own_address(connection), ':'), ":0") == 0;
+}
+
+struct client_flags client_flags_of(struct connection *connection)
 {
     const struct tracker *tracker = connection->tracker;
     const struct {
@@ -35,7 +40,7 @@ struct client_flags client_flags_of(const struct connection *connection)
         { 'R', tracker != NULL && tracker->has_lost_target },
         { 'B', tracker != NULL && tracker->options.is_broadcast },
         { 'c', connection->is_finishing },
-        { 'U', !connection->is_upstream && address_of_self(connection->fd).port == 0 },
+        { 'U', is_on_unix_socket(connection) },
         { 'r', connection->is_readonly },
         { 'e', connection->is_no_evict },
         { 'T', connection->is_no_touch },
@@ -60,11 +65,6 @@ int64_t client_idle_seconds(const struct connection *connection)
     return (kevy_steady_ms() - connection->active_ms) / 1000;
 }
 
-static const char *or_empty(const char *text)
-{
-    return text != NULL ? text : "";
-}
-
 static size_t watched_count(const struct connection *connection)
 {
     struct kevy_reader keys = kevy_reader_of(kevy_buffer_bytes(&connection->watches.keys));
@@ -77,18 +77,38 @@ static size_t watched_count(const struct connection *connection)
     return count;
 }
 
-static void put_state(const struct connection *connection, struct kevy_buffer *out)
+static void put_text(struct kevy_buffer *out, const char *label, const char *text)
+{
+    kevy_buffer_append(out, kevy_bytes_of(label));
+    kevy_buffer_append(out, kevy_bytes_of(text != NULL ? text : ""));
+}
+
+static void put_number(struct kevy_buffer *out, const char *label, int64_t number)
+{
+    char digits[KEVY_INTEGER_TEXT_MAX];
+
+    kevy_buffer_append(out, kevy_bytes_of(label));
+    kevy_buffer_append(out, kevy_integer_text(digits, number));
+}
+
+static void put_count(struct kevy_buffer *out, const char *label, uint64_t count)
+{
+    put_number(out, label, (int64_t)count);
+}
+
+static void put_state(struct connection *connection, struct kevy_buffer *out)
 {
     const struct transaction *transaction = &connection->transaction;
     int64_t queued = (int64_t)(transaction->request_count + transaction->own_count);
 
-    kevy_buffer_printf(
-        out, " flags=%s capa=%s db=%u sub=%zu psub=%zu ssub=%zu multi=%" PRId64 " watch=%zu",
-        client_flags_of(connection).letters, connection->takes_redirects ? "r" : "", connection->db,
-        subscriptions_count(connection, KEVY_CHANNEL),
-        subscriptions_count(connection, KEVY_PATTERN),
-        subscriptions_count(connection, KEVY_SHARD_CHANNEL), transaction->is_open ? queued : -1,
-        watched_count(connection));
+    put_text(out, " flags=", client_flags_of(connection).letters);
+    put_text(out, " capa=", connection->takes_redirects ? "r" : "");
+    put_count(out, " db=", connection->db);
+    put_count(out, " sub=", subscriptions_count(connection, KEVY_CHANNEL));
+    put_count(out, " psub=", subscriptions_count(connection, KEVY_PATTERN));
+    put_count(out, " ssub=", subscriptions_count(connection, KEVY_SHARD_CHANNEL));
+    put_number(out, " multi=", transaction->is_open ? queued : -1);
+    put_count(out, " watch=", watched_count(connection));
 }
 
 /* Arguments stay in the input. The output is what Redis calls the buffer, and the slots its list.
@@ -101,16 +121,20 @@ static void put_buffers(const struct connection *connection, struct kevy_buffer 
     size_t queued_bytes =
         connection->transaction.requests.len + connection->transaction.own_requests.len;
 
-    kevy_buffer_printf(
-        out,
-        " qbuf=%zu qbuf-free=%zu argv-mem=0 multi-mem=%zu rbs=%zu rbp=%zu obl=%zu oll=%zu"
-        " omem=%zu tot-mem=%zu events=%s%s",
-        input->len - connection->input_done, input->capacity - input->len, queued_bytes,
-        output->capacity, output->capacity, output->len - connection->output_sent,
-        queue_length(queue) - queue->next, connection_unsent_bytes(connection),
-        sizeof *connection + input->capacity + output->capacity + queued_bytes +
-            queue->slots.capacity + queue->stash.capacity,
-        connection->is_reading ? "r" : "", connection->is_writing ? "w" : "");
+    put_count(out, " qbuf=", input->len - connection->input_done);
+    put_count(out, " qbuf-free=", input->capacity - input->len);
+    put_count(out, " argv-mem=", 0);
+    put_count(out, " multi-mem=", queued_bytes);
+    put_count(out, " rbs=", output->capacity);
+    put_count(out, " rbp=", output->capacity);
+    put_count(out, " obl=", output->len - connection->output_sent);
+    put_count(out, " oll=", queue_length(queue) - queue->next);
+    put_count(out, " omem=", connection_unsent_bytes(connection));
+    put_count(out, " tot-mem=",
+              sizeof *connection + input->capacity + output->capacity + queued_bytes +
+                  queue->slots.capacity + queue->stash.capacity);
+    put_text(out, " events=", connection->is_reading ? "r" : "");
+    put_text(out, "", connection->is_writing ? "w" : "");
 }
 
 static const char *last_command_of(const struct connection *connection)
@@ -120,21 +144,24 @@ static const char *last_command_of(const struct connection *connection)
 
 void client_describe(struct connection *connection, const char *command, struct kevy_buffer *out)
 {
-    struct kevy_bytes user = connection_user_name(connection);
-
-    kevy_buffer_printf(
-        out, "id=%" PRIu64 " addr=%s laddr=%s fd=%d name=%s age=%" PRId64 " idle=%" PRId64,
-        connection->id, connection_address(connection), address_of_self(connection->fd).text,
-        connection->fd, or_empty(connection->name), client_age_seconds(connection),
-        client_idle_seconds(connection));
+    put_count(out, "id=", connection->id);
+    put_text(out, " addr=", connection_address(connection));
+    put_text(out, " laddr=", connection_own_address(connection));
+    put_number(out, " fd=", connection->fd);
+    put_text(out, " name=", connection->name);
+    put_number(out, " age=", client_age_seconds(connection));
+    put_number(out, " idle=", client_idle_seconds(connection));
     put_state(connection, out);
     put_buffers(connection, out);
-    kevy_buffer_printf(out, " cmd=%s user=%.*s redir=%" PRId64 " resp=%d lib-name=%s lib-ver=%s",
-                       command != NULL ? command : last_command_of(connection), (int)user.len,
-                       user.data, tracker_redirection(connection), connection->resp3 ? 3 : 2,
-                       or_empty(connection->library_name), or_empty(connection->library_version));
-    kevy_buffer_printf(
-        out, " tot-net-in=%" PRIu64 " tot-net-out=%" PRIu64 " tot-cmds=%" PRIu64 " router=%u",
-        connection->input_bytes, connection->output_bytes, connection->command_count,
-        connection->router->index);
+    put_text(out, " cmd=", command != NULL ? command : last_command_of(connection));
+    kevy_buffer_append(out, KEVY_BYTES(" user="));
+    kevy_buffer_append(out, connection_user_name(connection));
+    put_number(out, " redir=", tracker_redirection(connection));
+    put_count(out, " resp=", connection->resp3 ? 3 : 2);
+    put_text(out, " lib-name=", connection->library_name);
+    put_text(out, " lib-ver=", connection->library_version);
+    put_count(out, " tot-net-in=", connection->input_bytes);
+    put_count(out, " tot-net-out=", connection->output_bytes);
+    put_count(out, " tot-cmds=", connection->command_count);
+    put_count(out, " router=", connection->router->index);
 }

@@ -11,7 +11,7 @@ struct client_flags {
 };
 
 enum client_type client_type_of(const struct connection *connection);
-struct client_flags client_flags_of(const struct connection *connection);
+struct client_flags client_flags_of(struct connection *connection);
 int64_t client_age_seconds(const struct connection *connection);
 int64_t client_idle_seconds(const struct connection *connection);
 

@@ -6,7 +6,6 @@
 #include "base/ordering.h"
 #include "config/name.h"
 #include "kevy-router/access.h"
-#include "kevy-router/address.h"
 #include "kevy-router/clients/description.h"
 #include "kevy-router/commands.h"
 
@@ -140,7 +139,7 @@ static bool has_address(const struct condition *condition, struct connection *co
 
 static bool has_own_address(const struct condition *condition, struct connection *connection)
 {
-    return is_text(condition, address_of_self(connection->fd).text);
+    return is_text(condition, connection_own_address(connection));
 }
 
 static bool has_host(const struct condition *condition, struct connection *connection)

@@ -313,3 +313,16 @@ def test_an_idle_connection_gives_its_buffers_back(server, client):
     assert idler.pipeline([("GET", "key")] * 30) == [b"v" * 1000] * 30
     wait_until(lambda: bytes_held() < 2000)
     assert idler.pipeline([("GET", "key")] * 30) == [b"v" * 1000] * 30
+
+
+def test_the_replies_of_a_transaction_can_share_one_send(client):
+    def sends():
+        return int(client.info("stats")["total_writes_processed"])
+
+    def sends_of_a_transaction():
+        before = sends()
+        assert client.pipeline([("MULTI",), ("GET", "key"), ("EXEC",)]) == ["OK", "QUEUED", [None]]
+        sends_of_info = 1
+        return sends() - before - sends_of_info
+
+    wait_until(lambda: sends_of_a_transaction() == 1)

@@ -118,6 +118,16 @@ def test_other_shards_answer_while_one_is_frozen(start_faulty):
     assert waiting.read() == 1
 
 
+def test_a_ready_reply_is_sent_while_the_next_waits_for_a_frozen_shard(start_faulty):
+    server = start_faulty("--hang-timeout-ms", 600_000)
+    client = server.client()
+    server.signal_shard(0, signal.SIGSTOP)
+    client.send_all([("INCR", key_on(1)), ("INCR", key_on(0))])
+    assert client.read() == 1
+    server.signal_shard(0, signal.SIGCONT)
+    assert client.read() == 1
+
+
 def test_a_shard_that_stays_silent_gets_errors_that_tell_what_ran(start_faulty):
     server = start_faulty("--hang-timeout-ms", 600_000)
     client = server.client()

@@ -1,0 +1,15 @@
+/* A send costs more than all else that a small request takes. So replies that are ready wait for
+ * those of the requests that came with them: "+QUEUED" for EXEC's, and one shard's for another's.
+ */
+#ifndef ROUTER_BUNDLING_H
+#define ROUTER_BUNDLING_H
+#include "kevy-router/connection.h"
+
+bool bundling_open(struct router *router);
+
+/* For a connection with output to send. If it says to wait, the connection is touched again within
+ * a few milliseconds, however long the other replies take. */
+bool bundling_says_wait(struct connection *connection);
+
+void bundling_forget(struct connection *connection);
+#endif
