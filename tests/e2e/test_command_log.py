@@ -9,7 +9,7 @@ from harness.children import client_on
 from harness.paths import CLI
 from harness.server import wait_until
 
-SLOW = ["SORT", "long", "ALPHA", "LIMIT", "0", "1"]
+SLOW = ["SORT", "long", "ALPHA", "LIMIT", "29999", "1"]
 WITH_PASSWORDS = [
     ["AUTH", "hunter2"],
     ["AUTH", "default", "hunter2"],

@@ -412,6 +412,7 @@ def test_a_replica_can_have_replicas(start_server, server, client, replica):
 
 def test_no_server_follows_itself(server, client, replica):
     client("SET", "k", 1)
+    catch_up(server, replica)
     point(server, replica)
     wait_until(lambda: all("NOMASTERLINK" in link_error(each) for each in (server, replica)))
     point(server, server)

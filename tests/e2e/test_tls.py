@@ -148,6 +148,7 @@ def test_sighup_reads_the_files_again_and_keeps_the_old_if_they_are_bad(
     both = tmp_path / "both.pem"
     install(authority.server)
     server = start_tls("--routers", 2, "--tls-cert-file", both, "--tls-key-file=")
+    wait_until(lambda: "ready to accept" in server.log())
     install(authority.issue("renewed"))
     assert names_shown(server) == {"server"}
     server.process.send_signal(signal.SIGHUP)
