@@ -42,7 +42,19 @@ bool bundling_says_wait(struct connection *connection)
         start_waiting(connection);
     else if (!may_go_on_waiting(connection) || !is_worth_waiting(connection))
         bundling_forget(connection);
-    return connection->bundle.state == BUNDLE_WAITING;
+    if (connection->bundle.state != BUNDLE_WAITING)
+        return false;
+    connection->bundle.output_bytes =
+        connection->output_bytes + connection->output.len - connection->output_sent;
+    return true;
+}
+
+size_t bundling_kept_bytes(const struct connection *connection)
+{
+    if (connection->bundle.state == BUNDLE_NONE ||
+        connection->bundle.output_bytes < connection->output_bytes)
+        return 0;
+    return (size_t)(connection->bundle.output_bytes - connection->output_bytes);
 }
 
 void bundling_forget(struct connection *connection)

@@ -11,5 +11,8 @@ bool bundling_open(struct router *router);
  * a few milliseconds, however long the other replies take. */
 bool bundling_says_wait(struct connection *connection);
 
+/* How much of the unsent output has been told to wait. What follows may be half a reply. */
+size_t bundling_kept_bytes(const struct connection *connection);
+
 void bundling_forget(struct connection *connection);
 #endif

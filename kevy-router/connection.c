@@ -76,10 +76,41 @@ void connection_finish(struct connection *connection)
     connection_touch(connection);
 }
 
+/* Returns how many of the bytes are done with. A client that has gone gets nothing, but the
+ * requests that it left behind still run. */
+static size_t count_sent(struct connection *connection, ssize_t result, size_t offered)
+{
+    size_t sent = (size_t)result;
+
+    if (result < 0)
+        sent = errno == EAGAIN || errno == EINTR ? 0 : offered;
+    connection->router->figures->writes++;
+    connection->router->figures->output_bytes += sent;
+    connection->output_bytes += sent;
+    connection->active_ms = connection->router->turn_ms;
+    return sent;
+}
+
+static struct kevy_bytes unsent_output(const struct connection *connection)
+{
+    return kevy_bytes_after(kevy_buffer_bytes(&connection->output), connection->output_sent);
+}
+
+/* But for bundling the client would have these replies, and they may tell of writes that ran. */
+static void send_kept_replies(struct connection *connection)
+{
+    size_t len = bundling_kept_bytes(connection);
+    const char *kept = unsent_output(connection).data;
+
+    if (len > 0 && !connection->output.failed)
+        count_sent(connection, transport_send(connection->fd, connection->tls, kept, len), len);
+}
+
 void connection_close(struct connection *connection)
 {
     if (connection->fd < 0)
         return;
+    send_kept_replies(connection);
     connection_finish(connection);
     follow(connection->readable, &connection->is_reading, false);
     follow(connection->writable, &connection->is_writing, false);
@@ -208,26 +239,6 @@ static void on_writable(int fd, short events, void *argument)
     (void)events;
     connection->router->has_worked = true;
     connection_touch(connection);
-}
-
-/* Returns how many of the bytes are done with. A client that has gone gets nothing, but the
- * requests that it left behind still run. */
-static size_t count_sent(struct connection *connection, ssize_t result, size_t offered)
-{
-    size_t sent = (size_t)result;
-
-    if (result < 0)
-        sent = errno == EAGAIN || errno == EINTR ? 0 : offered;
-    connection->router->figures->writes++;
-    connection->router->figures->output_bytes += sent;
-    connection->output_bytes += sent;
-    connection->active_ms = connection->router->turn_ms;
-    return sent;
-}
-
-static struct kevy_bytes unsent_output(const struct connection *connection)
-{
-    return kevy_bytes_after(kevy_buffer_bytes(&connection->output), connection->output_sent);
 }
 
 static void drop_output(struct connection *connection, size_t count)

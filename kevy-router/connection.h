@@ -117,7 +117,8 @@ struct connection {
     } push;
     struct {
         enum { BUNDLE_NONE, BUNDLE_WAITING, BUNDLE_OVERDUE } state;
-        uint64_t input_bytes; /* when the wait began */
+        uint64_t input_bytes;  /* when the wait began */
+        uint64_t output_bytes; /* once what has had to wait is sent */
         TAILQ_ENTRY(connection) link;
     } bundle; /* see bundling.h */
 

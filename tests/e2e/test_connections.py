@@ -326,3 +326,21 @@ def test_the_replies_of_a_transaction_can_share_one_send(client):
         return sends() - before - sends_of_info
 
     wait_until(lambda: sends_of_a_transaction() == 1)
+
+
+def test_a_reply_that_waits_for_company_is_sent_before_a_close(start_server):
+    server = start_server("--routers", 1, "--hang-timeout-ms", 600_000)
+    killer = server.client()
+    key = key_on(server, 0)
+
+    def kill_with_a_reply_ready(victim):
+        victim_id = victim("CLIENT", "ID")
+        victim.send_all([("PING",), ("GET", key)])
+        wait_until(lambda: b" cmd=get " in killer("CLIENT", "LIST", "ID", victim_id))
+        assert killer("CLIENT", "KILL", "ID", victim_id) == 1
+
+    with frozen(pid_of(server, "shard0")):
+        for victim in [server.client() for _ in range(20)]:
+            kill_with_a_reply_ready(victim)
+            assert victim.read() == "PONG"
+            assert victim.is_closed()
