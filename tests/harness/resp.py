@@ -50,6 +50,11 @@ def _text(raw: bytes) -> str:
     return raw.decode(errors="surrogateescape")
 
 
+def _set(items: list[Any]) -> set[Any] | list[Any]:
+    """Python has no set of aggregates, such as COMMAND sends, so that stays a list."""
+    return items if any(isinstance(item, (dict, list, set)) for item in items) else set(items)
+
+
 _LINES: dict[bytes, Callable[[bytes], Any]] = {
     b"+": _text,
     b"-": lambda line: Error(_text(line)),
@@ -66,7 +71,7 @@ _BLOBS: dict[bytes, Callable[[bytes], Any]] = {
 }
 _AGGREGATES: dict[bytes, Callable[[list[Any]], Any]] = {
     b"*": list,
-    b"~": set,
+    b"~": _set,
     b">": Push,
     b"%": lambda items: dict(zip(items[::2], items[1::2])),
 }
