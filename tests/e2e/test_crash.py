@@ -14,6 +14,7 @@ from faults.disk import Loss
 from faults.plan import FOREVER, Blow
 from faults.server import SHARDS, gather, key_on, spread
 from faults.workload import Workload
+from harness.replication import catch_up, digest, link, syncs
 from harness.resp import Error
 from harness.server import wait_until
 
@@ -295,3 +296,19 @@ def test_a_skipped_request_does_not_run_from_the_saved_ones_later(start_faulty):
     server.kill()
     server.start()
     assert server.client()("GET", key_on(1)) is None
+
+
+def test_a_fast_growing_log_serves_a_replica_and_a_restart(start_server):
+    """On most machines this is fast enough for the shard to drop the pages that it has synced."""
+    primary, replica = start_server(shards=1), start_server()
+    link(replica, primary)
+    value = random.Random(0).randbytes(2 * 2**20)
+    writes = [("SET", f"key{number}", value) for number in range(40)]
+    assert primary.client().pipeline(writes) == ["OK"] * len(writes)
+    written = digest(primary)
+    catch_up(primary, replica)
+    assert digest(replica) == written
+    assert syncs(primary) == (1, 0)
+    primary.kill()
+    primary.start()
+    assert digest(primary) == written
