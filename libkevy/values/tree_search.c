@@ -92,29 +92,61 @@ static inline bool is_below(const char *blob, const struct target *target)
     return is_below_in_full(blob, target);
 }
 
-/* A small leaf is fetched whole, so that its misses overlap. In a large one, each round fetches
- * both records that the next may look at. */
+/* Of `count` slots that lie `stride` apart, the last whose record is below the target, or else the
+ * first. */
+static const uint16_t *search_slots(const char *leaf, const uint16_t *low, size_t count,
+                                    size_t stride, const struct target *target)
+{
+    for (; count > 1; count -= count / 2) {
+        const uint16_t *middle = low + count / 2 * stride;
+
+        low = is_below(leaf + *middle, target) ? middle : low;
+    }
+    return low;
+}
+
+static const uint16_t *fetch_and_search(const char *leaf, const uint16_t *low, size_t count,
+                                        size_t stride, const struct target *target)
+{
+    for (size_t i = 1; i < count; i++)
+        __builtin_prefetch(leaf + low[i * stride]);
+    return search_slots(leaf, low, count, stride, target);
+}
+
+/* It waits for memory three times: for the slots, for a sample of the records, and for those next
+ * to the best of the sample. */
+static const uint16_t *search_large_leaf(const struct kevy_piece *piece,
+                                         const struct target *target)
+{
+    enum { STRIDE = 16 };
+    const struct kevy_leaf *leaf = kevy_leaf_of(piece);
+
+    kevy_prefetch_all(leaf, sizeof *leaf + piece->label * sizeof *leaf->slots);
+    const uint16_t *first = leaf->slots + leaf->first_slot;
+    const uint16_t *low =
+        fetch_and_search(piece->data, first, (piece->label + STRIDE - 1) / STRIDE, STRIDE, target);
+    size_t rest = piece->label - (size_t)(low - first);
+
+    return fetch_and_search(piece->data, low, kevy_min(rest, STRIDE), 1, target);
+}
+
+/* It is fetched whole, so that its misses overlap. */
+static const uint16_t *search_small_leaf(const struct kevy_piece *piece,
+                                         const struct target *target)
+{
+    const struct kevy_leaf *leaf = kevy_leaf_of(piece);
+
+    kevy_prefetch_all(leaf, piece->size);
+    return search_slots(piece->data, leaf->slots + leaf->first_slot, piece->label, 1, target);
+}
+
 static size_t search_leaf(const struct kevy_piece *piece, const struct target *target)
 {
     const struct kevy_leaf *leaf = kevy_leaf_of(piece);
-    bool is_small = piece->size <= KEVY_SMALL_LEAF_BYTES;
+    const uint16_t *low = piece->size <= KEVY_SMALL_LEAF_BYTES ? search_small_leaf(piece, target)
+                                                               : search_large_leaf(piece, target);
 
-    kevy_prefetch_all(leaf,
-                      is_small ? piece->size : sizeof *leaf + piece->label * sizeof *leaf->slots);
-    const uint16_t *first = leaf->slots + leaf->first_slot;
-    const uint16_t *low = first;
-
-    for (size_t count = piece->label; count > 1;) {
-        const uint16_t *middle = low + count / 2;
-
-        count -= count / 2;
-        if (!is_small) {
-            __builtin_prefetch(piece->data + low[count / 2]);
-            __builtin_prefetch(piece->data + middle[count / 2]);
-        }
-        low = is_below(piece->data + *middle, target) ? middle : low;
-    }
-    return (size_t)(low - first) + is_below(piece->data + *low, target);
+    return (size_t)(low - leaf->slots) - leaf->first_slot + is_below(piece->data + *low, target);
 }
 
 /* Whether the target belongs under this branch or a later one. */
