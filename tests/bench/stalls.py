@@ -56,6 +56,7 @@ def measure(server: Server, keys: int) -> bool:
     respload(server, f"-P 64 -n {keys // 2} {write}")
     holds.append(probe_during(server, "SAVE writes changed keys", write, lambda: client("SAVE")))
     respload(server, f"-P 64 -n {keys // 10} {write} EX 3600")
+    time.sleep(2)  # Compaction begins a second after the writes that leave holes.
     settle(server)
     percent = idle_percent(server)
     print(f"idle: {percent:.3f} % of a core")
