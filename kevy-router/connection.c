@@ -52,6 +52,7 @@ void connection_park(struct connection *connection, enum wait wait)
 
     if (is_listed(connection->wait))
         TAILQ_REMOVE(&router->parked, connection, parked_link);
+    router->parked_count += (size_t)(is_listed(wait) - is_listed(connection->wait));
     router->figures->blocked_clients += (wait == WAIT_PAUSE) - (connection->wait == WAIT_PAUSE);
     connection->wait = wait;
     if (is_listed(wait)) {

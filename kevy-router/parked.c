@@ -67,14 +67,10 @@ static void go_on(struct connection *connection)
 /* One connection's requests can take others off the list, so each in turn is moved to its end. */
 void parked_go_on(struct router *router)
 {
-    struct connection *connection;
-    size_t count = 0;
-
-    TAILQ_FOREACH(connection, &router->parked, parked_link)
-        count++;
-    for (; count > 0 && !TAILQ_EMPTY(&router->parked); count--) {
+    for (size_t count = router->parked_count; count > 0 && router->parked_count > 0; count--) {
         router_begin_turn(router);
-        connection = TAILQ_FIRST(&router->parked);
+        struct connection *connection = TAILQ_FIRST(&router->parked);
+
         TAILQ_REMOVE(&router->parked, connection, parked_link);
         TAILQ_INSERT_TAIL(&router->parked, connection, parked_link);
         if (is_wait_over(connection))

@@ -91,7 +91,8 @@ struct router {
     int64_t chores_ms; /* when those of each second were last done */
 
     struct connection_list connections;
-    struct connection_list parked;  /* their next request cannot be sent yet */
+    struct connection_list parked; /* their next request cannot be sent yet */
+    size_t parked_count;
     struct connection_list held;    /* their next reply waits for the log */
     struct connection_list touched; /* they may have output to send, or be finished */
     struct connection_list monitors;
