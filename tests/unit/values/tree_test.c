@@ -338,6 +338,22 @@ START_TEST(memory_follows_the_records)
 }
 END_TEST
 
+START_TEST(large_leaves_are_searched_like_small_ones)
+{
+    enum { COUNT = 100000, RECORD_BYTES = 110 };
+    uint64_t rank;
+
+    fill(ASCENDING, COUNT, RECORD_BYTES);
+    ck_assert_uint_gt(tree.container.pieces.items[tree.container.pieces.count - 2].size,
+                      KEVY_SMALL_LEAF_BYTES);
+    for (uint32_t key = 0; key <= COUNT; key++) {
+        require(kevy_tree_rank(&pool, &tree, key_of(key), &rank) == KEVY_OK);
+        require(rank == key);
+    }
+    close_tree();
+}
+END_TEST
+
 void add_tree_tests(TCase *tests)
 {
     enum { SHAPES = KEVY_COUNT_OF(shapes) };
@@ -347,4 +363,5 @@ void add_tree_tests(TCase *tests)
     tcase_add_loop_test(tests, leaves_stay_as_they_are_while_a_checkpoint_has_them, 0, SHAPES);
     tcase_add_loop_test(tests, a_saved_tree_that_is_cut_short_or_miscounted_is_refused, 0, 2);
     tcase_add_loop_test(tests, memory_follows_the_records, 0, FILLINGS);
+    tcase_add_test(tests, large_leaves_are_searched_like_small_ones);
 }
