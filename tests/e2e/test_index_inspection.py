@@ -148,11 +148,14 @@ def test_writes_and_expiry_raise_no_false_alarm(server, client):
             ]
         )
 
-    with repeating(server, lambda: [change() for _ in range(20)]):
-        reports = [verified(client) for _ in range(4)]
+    def meets_a_write():
+        report = verified(client)
+        assert (report["drift"], report["missing"]) == (0, 0)
+        return report["checked"] != report["entries"]
 
-    assert {(report["drift"], report["missing"]) for report in reports} == {(0, 0)}
-    assert any(report["checked"] != report["entries"] for report in reports), "no write got in"
+    with repeating(server, lambda: [change() for _ in range(20)]):
+        for _ in range(3):
+            wait_until(meets_a_write)
 
 
 @pytest.mark.parametrize(
