@@ -77,7 +77,7 @@ bool role_may_undo_load(const struct router *router)
 
     return board->replication.lineage.was_empty &&
            (board->replication.is_loading ||
-            board->shards[0].engine.bookmark.wholeness == KEVY_FILLING);
+            kevy_bookmark_is_loading(board->shards[0].engine.bookmark));
 }
 
 enum kevy_link_state role_link_state(const struct router *router)

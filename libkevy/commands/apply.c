@@ -181,15 +181,37 @@ static enum kevy_status apply_effects(struct kevy_keyspace *keyspace, struct kev
     return status;
 }
 
+/* Those of an unfinished copy may lack what they refer to, so no start must take them up. */
+static enum kevy_status forget_copied_declarations(struct kevy_db *db)
+{
+    if (db->keyspace->bookmark.wholeness != KEVY_FILLING)
+        return KEVY_OK;
+    return kevy_declarations_drop_all(kevy_catalog_of(db));
+}
+
 static enum kevy_status begin_copy(struct kevy_call *call, struct kevy_apply_facts facts)
 {
-    if (facts.step == KEVY_APPLY_BEGIN_COPY)
-        KEVY_TRY(kevy_declarations_drop_all(kevy_catalog_of(call->db)));
+    bool is_import = facts.step == KEVY_APPLY_BEGIN_IMPORT;
+
+    KEVY_TRY(is_import ? forget_copied_declarations(call->db)
+                       : kevy_declarations_drop_all(kevy_catalog_of(call->db)));
     KEVY_TRY(kevy_db_flush_all(call->db));
-    return kevy_bookmark_store(call->db->keyspace, (struct kevy_bookmark){
-                                                       .tenure = facts.tenure,
-                                                       .wholeness = KEVY_FILLING,
-                                                   });
+    return kevy_bookmark_store(call->db->keyspace,
+                               (struct kevy_bookmark){
+                                   .tenure = facts.tenure,
+                                   .wholeness = is_import ? KEVY_IMPORTING : KEVY_FILLING,
+                               });
+}
+
+static bool may_follow(uint64_t step, struct kevy_bookmark bookmark)
+{
+    if (step == KEVY_APPLY_WRITES)
+        return bookmark.wholeness == KEVY_WHOLE;
+    if (step == KEVY_APPLY_END_COPY)
+        return bookmark.wholeness == KEVY_FILLING;
+    if (step == KEVY_APPLY_END_IMPORT)
+        return bookmark.wholeness == KEVY_IMPORTING;
+    return kevy_bookmark_is_loading(bookmark);
 }
 
 static enum kevy_status take_step(struct kevy_call *call, struct kevy_apply_facts facts)
@@ -200,7 +222,7 @@ static enum kevy_status take_step(struct kevy_call *call, struct kevy_apply_fact
 
     if (facts.step == KEVY_APPLY_BEGIN_COPY || facts.step == KEVY_APPLY_BEGIN_IMPORT)
         return begin_copy(call, facts);
-    if (keyspace->bookmark.wholeness != (is_of_copy ? KEVY_FILLING : KEVY_WHOLE))
+    if (!may_follow(facts.step, keyspace->bookmark))
         return KEVY_INVALID;
     KEVY_TRY(apply_effects(keyspace, call->argv[2]));
     if (facts.step == KEVY_APPLY_END_COPY)
@@ -217,6 +239,7 @@ static enum kevy_status refuse(struct kevy_call *call)
     struct kevy_error cause = keyspace->error;
 
     keyspace->error.message[0] = '\0';
+    KEVY_TRY(forget_copied_declarations(call->db));
     KEVY_TRY(kevy_bookmark_break(keyspace));
     return KEVY_REFUSE(call, "ERR the primary's writes do not fit the data of shard %u%s%s",
                        call->errands->shard, cause.message[0] != '\0' ? ": " : "", cause.message);

@@ -40,7 +40,9 @@ enum kevy_status kevy_catalog_open(struct kevy_catalog *catalog, struct kevy_key
     KEVY_TRY(kevy_table_open(&catalog->indexes_by_name, pool.heap, keyspace->seed));
     KEVY_TRY(kevy_tables_open(catalog));
     KEVY_TRY(kevy_views_open(catalog));
-    return kevy_declarations_restore(catalog);
+    catalog->is_serving = true;
+    return keyspace->bookmark.wholeness == KEVY_FILLING ? KEVY_OK
+                                                        : kevy_declarations_restore(catalog);
 }
 
 /* Returns whether anything is left. */

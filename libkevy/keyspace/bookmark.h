@@ -20,8 +20,9 @@ struct kevy_token {
 
 enum kevy_wholeness {
     KEVY_WHOLE,
-    KEVY_FILLING, /* with a full copy */
-    KEVY_BROKEN,  /* it has missed a write, and only a full copy mends that */
+    KEVY_FILLING,   /* with a full copy, whose declarations are only stored until it ends */
+    KEVY_BROKEN,    /* it has missed a write, and only a full copy mends that */
+    KEVY_IMPORTING, /* a full copy from Redis, under declarations of its own */
 };
 
 /* Stored as it stands. Each shard has its own wholeness; of the rest, the first shard's counts. */
@@ -35,6 +36,11 @@ static inline bool kevy_token_equal(struct kevy_token left, struct kevy_token ri
 {
     return left.epoch == right.epoch && left.position == right.position &&
            left.proof == right.proof;
+}
+
+static inline bool kevy_bookmark_is_loading(struct kevy_bookmark bookmark)
+{
+    return bookmark.wholeness == KEVY_FILLING || bookmark.wholeness == KEVY_IMPORTING;
 }
 
 /* All leave it in `keyspace->bookmark`, which is zeroed if there has never been one. */

@@ -13,6 +13,7 @@ from faults.disk import Loss
 from faults.plan import Blow
 from faults.server import key_on
 from faults.workload import on_the_wire
+from harness import sample
 from harness.children import facts, kill_child
 from harness.replication import (
     Cable,
@@ -313,6 +314,29 @@ def test_a_broken_load_is_neither_served_nor_promoted(start_faulty, server, mish
         cable.is_cut = False
         converge(server, replica)
     assert replica.info()["slave_priority"] == "100"
+
+
+@pytest.mark.parametrize("count", [2, len(sample.DECLARATIONS)], ids=["no tables", "all"])
+def test_a_shard_that_dies_in_a_load_takes_up_each_declaration_once(
+    start_server, server, client, count
+):
+    def loaded_keys():
+        return int(replica.info("keyspace").get("db0", "keys=0").split(",")[0][5:])
+
+    client.pipeline(line.split() for line in sample.DECLARATIONS[:count])
+    write(server, 4000, 1000)
+    assert client("SAVE") == "OK"
+    replica = start_server()
+    with Cable(server) as cable:
+        cable.budget = 3_500_000  # The declarations come with the first shard's keys.
+        point(replica, cable)
+        wait_until(lambda: loaded_keys() > 2500)
+        kill_child(replica, "shard1")
+        cable.budget = None
+        converge(server, replica)
+        assert syncs(server) == (1, 0)
+        assert replica.info("indexes")["indexes"] == server.info("indexes")["indexes"]
+        wait_until(lambda: replica.info("indexes")["indexes_building"] == "0")
 
 
 @pytest.mark.parametrize("step", ["copied", "spooled", "loading"])
