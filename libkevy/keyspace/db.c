@@ -45,9 +45,10 @@ static enum kevy_status take_leave(struct kevy_db *db)
     return kevy_marks_note_all(db);
 }
 
+/* A shard without keys may still hold entries of a global index, which all must begin anew. */
 static enum kevy_status empty(struct kevy_db *db)
 {
-    if (db->space->key_count == 0)
+    if (db->space->key_count == 0 && db->observer == NULL)
         return KEVY_OK;
     KEVY_TRY(take_leave(db));
     db->keyspace->change_count += db->space->key_count;

@@ -256,6 +256,16 @@ def test_flushes_and_swaps_keep_the_points(split):
     assert_sound(split, 1)
 
 
+@pytest.mark.parametrize("flush", ["FLUSHALL", "FLUSHDB"])
+@pytest.mark.parametrize("age", [50, 150, 250])
+def test_a_flush_reaches_the_partitions_of_shards_without_keys(split, flush, age):
+    count = ("IDX.COUNT", "age", *EVERYTHING)
+    write = ("HSET", "u:new", "age", age)
+    split("FLUSHALL")
+    assert split.pipeline([write, count, (flush,), count, write, count])[1::2] == [1, 0, 1]
+    assert_sound(split, 1)
+
+
 def test_a_hold_that_is_run_again_leaves_no_trace_of_its_first_try(start_faulty):
     server = start_faulty()
     client = server.client()
