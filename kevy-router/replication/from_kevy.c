@@ -73,12 +73,20 @@ static enum kevy_status publish(struct uplink *uplink, struct kevy_reader public
     return kevy_reader_has_more(&publications) ? refuse_message(uplink) : KEVY_OK;
 }
 
+/* No shard may take up the copy's declarations if another has refused a part. */
+static enum kevy_status finish_parts(struct uplink *uplink, enum phase phase)
+{
+    if (phase != PHASE_LOADING)
+        KEVY_TRY(load_spooled(uplink));
+    return uplink_await_answers(uplink);
+}
+
 /* For the messages that leave the data in a state with a name. */
 static enum kevy_status reach(struct uplink *uplink, enum phase *phase, enum kevy_apply_step step,
                               struct kevy_token token, struct kevy_bytes effects)
 {
-    if (step == KEVY_APPLY_END_COPY && *phase != PHASE_LOADING)
-        KEVY_TRY(load_spooled(uplink));
+    if (step == KEVY_APPLY_END_COPY)
+        KEVY_TRY(finish_parts(uplink, *phase));
     *phase = PHASE_STREAM;
     uplink->figures->epoch = token.epoch;
     return uplink_deliver(uplink, step, token, effects, (int64_t)token.position);

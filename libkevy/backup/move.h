@@ -5,6 +5,7 @@
 #include "backup/tenancy.h"
 #include "base/limits.h"
 #include "base/sharding.h"
+#include "keyspace/bookmark.h"
 #include "storage/directory.h"
 
 struct kevy_move {
@@ -13,6 +14,8 @@ struct kevy_move {
     uint64_t position; /* of the last request, and so of all that is moved */
     int64_t time_ms;
     struct kevy_tenancy tenancies[KEVY_MAX_SHARDS]; /* at the ends of the old logs */
+    uint64_t marked_shards;  /* the bit of each old shard whose newest bookmark has been seen */
+    uint64_t partial_shards; /* of those, the ones that are not whole */
     struct kevy_pulse pulse;
     struct kevy_error *error;
 };
@@ -32,6 +35,23 @@ static inline struct kevy_heirs kevy_heirs_of(const struct kevy_move *move, unsi
     unsigned shard = kevy_shard_of_key(key, move->to.shard_count);
 
     return (struct kevy_heirs){ shard, shard + 1 };
+}
+
+static inline bool kevy_is_bookmark(unsigned db, struct kevy_bytes key)
+{
+    return db == KEVY_SYSTEM_DB && kevy_bytes_equal(key, KEVY_BYTES(KEVY_BOOKMARK_KEY));
+}
+
+static inline void kevy_move_note_bookmark(struct kevy_move *move, unsigned old_shard,
+                                           struct kevy_bytes value)
+{
+    struct kevy_bookmark bookmark = { 0 };
+    uint64_t bit = (uint64_t)1 << old_shard;
+
+    memcpy(&bookmark, value.data, kevy_min(value.len, sizeof bookmark));
+    move->marked_shards |= bit;
+    move->partial_shards &= ~bit;
+    move->partial_shards |= bookmark.wholeness != KEVY_WHOLE ? bit : 0;
 }
 
 /* Moves the effects since each checkpoint, and finds the tenancies. */

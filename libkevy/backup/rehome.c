@@ -67,13 +67,25 @@ static enum kevy_status check_room(const struct kevy_directory *directory,
     return KEVY_OK;
 }
 
+/* Only the first shard's bookmark is handed on, so it must not hide what another says. */
+static enum kevy_status check_no_miss_is_lost(const struct kevy_move *move)
+{
+    if (move->partial_shards == 0 || (move->partial_shards & 1) != 0)
+        return KEVY_OK;
+    return kevy_error_set(move->error, KEVY_INVALID,
+                          "shard %d has missed a write of the primary. Start kevyd with --shards "
+                          "%u first, and let it finish a full sync",
+                          __builtin_ctzll(move->partial_shards), move->from->shard_count);
+}
+
 static enum kevy_status build(struct kevy_move *move)
 {
     KEVY_TRY(kevy_new_seed(&move->to.seed, move->error));
     KEVY_TRY(kevy_directory_create(&move->to, move->error));
     KEVY_TRY(kevy_settled_write(&move->to, move->position, move->error));
     KEVY_TRY(kevy_move_logs(move));
-    return kevy_move_snapshots(move);
+    KEVY_TRY(kevy_move_snapshots(move));
+    return check_no_miss_is_lost(move);
 }
 
 enum kevy_status kevy_rehome(struct kevy_directory *directory, const struct kevy_recovery *recovery,

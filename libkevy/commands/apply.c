@@ -233,14 +233,19 @@ static enum kevy_status take_step(struct kevy_call *call, struct kevy_apply_fact
                                (struct kevy_bookmark){ facts.token, facts.tenure, KEVY_WHOLE });
 }
 
+enum kevy_status kevy_apply_miss(struct kevy_keyspace *keyspace)
+{
+    KEVY_TRY(forget_copied_declarations(&keyspace->dbs[KEVY_SYSTEM_DB]));
+    return kevy_bookmark_break(keyspace);
+}
+
 static enum kevy_status refuse(struct kevy_call *call)
 {
     struct kevy_keyspace *keyspace = call->db->keyspace;
     struct kevy_error cause = keyspace->error;
 
     keyspace->error.message[0] = '\0';
-    KEVY_TRY(forget_copied_declarations(call->db));
-    KEVY_TRY(kevy_bookmark_break(keyspace));
+    KEVY_TRY(kevy_apply_miss(keyspace));
     return KEVY_REFUSE(call, "ERR the primary's writes do not fit the data of shard %u%s%s",
                        call->errands->shard, cause.message[0] != '\0' ? ": " : "", cause.message);
 }

@@ -21,4 +21,7 @@ struct kevy_apply_facts {
     uint64_t tenure;
     struct kevy_token token; /* of the state that it leaves */
 };
+
+/* Notes that the shard lacks a write of its primary, be it refused or skipped. */
+enum kevy_status kevy_apply_miss(struct kevy_keyspace *keyspace);
 #endif

@@ -1,4 +1,5 @@
 /* Running requests. */
+#include "commands/apply.h"
 #include "commands/call.h"
 #include "commands/enforcement.h"
 #include "engine/parts.h"
@@ -78,7 +79,9 @@ enum kevy_status kevy_engine_skip(struct kevy_engine *engine, const struct kevy_
     kevy_engine_begin(engine, request->position, request->time_ms, request->shards);
     if (engine->options.stage != NULL)
         kevy_stage_note_request(engine->options.stage);
-    return request->sender == KEVY_FROM_UPSTREAM ? kevy_bookmark_break(&engine->keyspace) : KEVY_OK;
+    if (KEVY_SMALL || request->sender != KEVY_FROM_UPSTREAM)
+        return KEVY_OK;
+    return kevy_apply_miss(&engine->keyspace);
 }
 
 struct kevy_buffer *kevy_engine_called(struct kevy_engine *engine)

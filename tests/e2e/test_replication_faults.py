@@ -491,6 +491,125 @@ def test_a_write_that_does_not_fit_puts_the_data_out_of_reach(start_server, serv
     converge(primary, server)
 
 
+def copy_of(primary):
+    """The parts of a full copy, as the primary sends them, without the end."""
+    parts = b""
+    with socket.create_connection(("127.0.0.1", primary.port)) as peer, peer.makefile("rb") as sent:
+        peer.sendall(b"REPLCONF capa kevy-1\r\nPSYNC ? -1\r\n")
+        assert sent.readline() + sent.readline() == b"+OK\r\n+KEVYSTREAM\r\n"
+        while (head := sent.read(48))[0] != 4:
+            parts += head + sent.read(int.from_bytes(head[8:16], "little"))
+    return b"+KEVYSTREAM\r\n" + parts
+
+
+def deletion_on(shard):
+    key = key_on(shard)
+    return b"\x02\x04\x00" + bytes([len(key)]) + key + b"\x00"
+
+
+def assert_no_shard_has_the_index(replica):
+    """Imports from Redis, which leaves in force whatever the shards have."""
+    with mock_primary(replica, FULL + b"$%d\r\n" % len(RDB) + RDB):
+        wait_until(lambda: is_linked(replica))
+    assert replica.client()("REPLICAOF", "NO", "ONE") == "OK"
+    replica.restart()
+    assert replica.client()(*sample.DECLARATIONS[0].split()) == "OK"
+
+
+def test_no_shard_ends_a_copy_that_another_has_refused(start_faulty, server, client):
+    client(*sample.DECLARATIONS[0].split())
+    replica = start_faulty()
+    replica.client()("SET", "old", 1)
+    with mock_primary(replica, copy_of(server) + message(3, deletion_on(1)) + message(4)):
+        assert "do not fit" in link_error(replica)
+    assert_no_shard_has_the_index(replica)
+
+
+def test_a_shard_that_skips_a_part_of_a_copy_forgets_its_declarations(start_faulty, server, client):
+    client(*sample.DECLARATIONS[0].split())
+    client("MSET", key_on(0), 1, key_on(1), 1)
+    replica = start_faulty()
+    with mock_primary(replica, b"+KEVYSTREAM\r\n" + message(2, deletion_on(0))):
+        assert "do not fit" in link_error(replica)  # so that no load is undone
+    with mock_primary(replica, copy_of(server)) as peer:
+        wait_until(lambda: replica.info("keyspace").get("db0", "").startswith("keys=2,"))
+        replica.plan.trap("batch.ran", Blow.KILL_PROCESS, strikes=2, shard=1)
+        peer.sendall(message(3, deletion_on(1)))
+        wait_until(lambda: "died twice" in link_error(replica))
+    assert_no_shard_has_the_index(replica)
+
+
+@pytest.mark.parametrize("place", ["log", "snapshot"])
+def test_a_missed_write_is_not_lost_in_a_re_homing(start_faulty, server, place):
+    def start_with(shards):
+        replica.argv[replica.argv.index("--shards") + 1] = shards
+        replica.start()
+
+    replica = start_faulty()
+    with mock_primary(replica, b"+KEVYSTREAM\r\n" + message(2, deletion_on(1))):
+        assert "do not fit" in link_error(replica)
+    if place == "snapshot":
+        assert replica.client()("SAVE") == "OK"
+    replica.stop()
+    with pytest.raises(RuntimeError, match="shard 1 has missed a write"):
+        start_with(2)
+    start_with(3)
+    assert replica.client()("GET", "k").startswith("LOADING")
+    link(replica, server)
+    replica.stop()
+    start_with(2)
+    converge(server, replica)
+
+
+@pytest.mark.parametrize("mishap", ["shard", "kill"])
+def test_own_declarations_outlive_a_death_in_an_import(start_faulty, mishap):
+    replica = start_faulty()
+    replica.client().pipeline(map(str.split, sample.DECLARATIONS))
+    index_count = replica.info("indexes")["indexes"]
+    start = FULL + b"$%d\r\n" % len(RDB) + RDB
+    blow = Blow.KILL_PROCESS if mishap == "shard" else Blow.KILL_ALL
+    with mock_primary(replica, FULL) as peer:
+        trap = replica.plan.trap("commit.written", blow, shard=1)
+        peer.sendall(start.removeprefix(FULL))
+        wait_until(lambda: trap.is_spent)
+        if mishap == "kill":
+            crash(replica)
+    with mock_primary(replica, start):
+        wait_until(lambda: is_linked(replica))
+    assert replica.info("indexes")["indexes"] == index_count
+    wait_until(lambda: replica.info("indexes")["indexes_building"] == "0")
+    assert replica.client()("IDX.QUERY", "by_age", "EQ", 1) == [b"0", []]
+
+
+@pytest.mark.parametrize("shard", [0, 1])
+@pytest.mark.parametrize("step", ["batch.ran", "commit.written"])
+@pytest.mark.parametrize("blow", [Blow.KILL_PROCESS, Blow.KILL_ALL], ids=["shard", "all"])
+def test_a_death_at_the_end_of_a_copy_costs_no_index(start_faulty, server, blow, step, shard):
+    sample.fill(server)
+    replica = start_faulty()
+    with mock_primary(replica, copy_of(server)) as peer:
+        wait_until(lambda: replica.info("keyspace").keys() == server.info("keyspace").keys())
+        trap = replica.plan.trap(step, blow, shard=shard)
+        peer.sendall(message(4))
+        wait_until(lambda: trap.is_spent)
+        if blow == Blow.KILL_ALL:
+            crash(replica)
+            link(replica, server)
+        wait_until(lambda: is_linked(replica))
+        assert replica.info("indexes")["indexes"] == server.info("indexes")["indexes"]
+        assert sample.summary(replica)["answers"] == sample.summary(server)["answers"]
+
+
+def test_no_function_is_read_from_half_a_copy(start_server, server, client):
+    client("FUNCTION", "LOAD", sample.LIBRARY)
+    client("SET", "k", 1)
+    replica = start_server()
+    with mock_primary(replica, copy_of(server)):
+        wait_until(lambda: replica.info("keyspace"))
+        for line in ("FUNCTION LIST", "FUNCTION DUMP", "FCALL_RO answer 0", "FCALL answer 0"):
+            assert str(replica.client()(*line.split())).startswith("LOADING"), line
+
+
 @pytest.mark.parametrize(
     "stream, words, leaves_gap",
     [
