@@ -17,6 +17,12 @@ enum kevy_status uplink_tend(struct uplink *uplink)
     return KEVY_OK;
 }
 
+enum kevy_status uplink_await_answers(struct uplink *uplink)
+{
+    (void)uplink;
+    return KEVY_OK;
+}
+
 bool uplink_has_nothing_to_lose(const struct uplink *uplink)
 {
     return uplink->input.len % 2 == 0;
