@@ -2,9 +2,11 @@
 
 #include <unistd.h>
 
+#include "backup/bookmarks.h"
 #include "backup/source.h"
 #include "backup/tape.h"
 #include "base/step.h"
+#include "storage/run_reader.h"
 #include "storage/settled.h"
 #include "storage/store.h"
 
@@ -15,6 +17,7 @@ struct backup {
     struct kevy_source source;
     struct kevy_store *stores[KEVY_MAX_SHARDS];
     uint64_t log_starts[KEVY_MAX_SHARDS];
+    struct kevy_bookmark bookmarks[KEVY_MAX_SHARDS]; /* the newest seen so far */
     struct kevy_archive_facts facts;
     struct kevy_tape tape;
     struct kevy_error *error;
@@ -26,6 +29,25 @@ static void note_time(struct backup *backup, int64_t time_ms)
         backup->facts.time_ms = time_ms;
 }
 
+static enum kevy_status take_if_bookmark(void *bookmark, const struct kevy_sorted_item *sorted)
+{
+    if (kevy_is_bookmark(KEVY_SYSTEM_DB, sorted->item.key))
+        *(struct kevy_bookmark *)bookmark = kevy_bookmark_of(sorted->item.value);
+    return KEVY_OK;
+}
+
+static enum kevy_status find_stored_bookmark(struct backup *backup, unsigned shard,
+                                             const struct kevy_manifest *manifest)
+{
+    struct kevy_store_reader reader = { .store = backup->stores[shard] };
+    enum kevy_status status = kevy_stored_space_visit(
+        &reader, backup->source.shards[shard].home.seed, &manifest->spaces[KEVY_SYSTEM_DB],
+        take_if_bookmark, &backup->bookmarks[shard], backup->error);
+
+    kevy_store_reader_free(&reader);
+    return status;
+}
+
 static enum kevy_status view_store(struct backup *backup, unsigned shard)
 {
     struct kevy_manifest manifest;
@@ -34,7 +56,7 @@ static enum kevy_status view_store(struct backup *backup, unsigned shard)
                              backup->error));
     backup->log_starts[shard] = manifest.log_offset;
     note_time(backup, manifest.time_ms);
-    return KEVY_OK;
+    return find_stored_bookmark(backup, shard, &manifest);
 }
 
 static enum kevy_status open_trail(struct backup *backup, unsigned index)
@@ -82,8 +104,16 @@ static enum kevy_status take_cut(struct backup *backup)
     return kevy_source_unpin(&backup->source, backup->error);
 }
 
-static enum kevy_status write_frames(struct backup *backup, struct kevy_frame_reader *reader,
-                                     enum kevy_archive_part part)
+static void follow_bookmark(struct kevy_bookmark *bookmark, struct kevy_reader effects)
+{
+    struct kevy_effect effect;
+
+    while (kevy_reader_has_more(&effects) && kevy_effect_read(&effects, &effect))
+        kevy_bookmark_read_effect(&effect, bookmark);
+}
+
+static enum kevy_status write_frames(struct backup *backup, unsigned shard,
+                                     struct kevy_frame_reader *reader, enum kevy_archive_part part)
 {
     struct kevy_frame frame;
 
@@ -92,6 +122,8 @@ static enum kevy_status write_frames(struct backup *backup, struct kevy_frame_re
 
         if (frame.header.time_ms > backup->facts.time_ms)
             return KEVY_OK;
+        if (part == KEVY_PART_FRAME)
+            follow_bookmark(&backup->bookmarks[shard], kevy_reader_of(frame.payload));
         KEVY_TRY(kevy_tape_write(&backup->tape, clip, backup->error));
     }
     if (kevy_frame_reader_remainder(reader).is_damage)
@@ -134,14 +166,25 @@ static enum kevy_status write_and_close_store(struct backup *backup, unsigned sh
     return status;
 }
 
+/* A server that was restored from it would answer nothing but LOADING. */
+static enum kevy_status check_whole(struct backup *backup, unsigned shard)
+{
+    if (backup->bookmarks[shard].wholeness == KEVY_WHOLE)
+        return KEVY_OK;
+    return kevy_error_set(backup->error, KEVY_INVALID,
+                          "shard %u has only a part of its primary's data, until a full sync ends",
+                          shard);
+}
+
 static enum kevy_status write_shard(struct backup *backup, unsigned shard)
 {
     struct kevy_trail *trail = &backup->source.shards[shard].trail;
     struct kevy_clip start = { KEVY_PART_SHARD, backup->log_starts[shard], 0, KEVY_BYTES("") };
 
     KEVY_TRY(kevy_tape_write(&backup->tape, start, backup->error));
-    KEVY_TRY(write_frames(backup, &trail->saved, KEVY_PART_SAVED));
-    KEVY_TRY(write_frames(backup, &trail->log, KEVY_PART_FRAME));
+    KEVY_TRY(write_frames(backup, shard, &trail->saved, KEVY_PART_SAVED));
+    KEVY_TRY(write_frames(backup, shard, &trail->log, KEVY_PART_FRAME));
+    KEVY_TRY(check_whole(backup, shard));
     kevy_trail_close(trail);
     kevy_step("backup.shard");
     return write_and_close_store(backup, shard);

@@ -2,6 +2,7 @@ libkevy_libkevy_a_SOURCES += \
 	%D%/archive.h \
 	%D%/backup.c \
 	%D%/backup.h \
+	%D%/bookmarks.h \
 	%D%/filling.h \
 	%D%/move.h \
 	%D%/move_logs.c \

@@ -1,11 +1,11 @@
 /* The parts of a re-homing. For rehome.c only. */
 #ifndef KEVY_BACKUP_MOVE_H
 #define KEVY_BACKUP_MOVE_H
+#include "backup/bookmarks.h"
 #include "backup/pulse.h"
 #include "backup/tenancy.h"
 #include "base/limits.h"
 #include "base/sharding.h"
-#include "keyspace/bookmark.h"
 #include "storage/directory.h"
 
 struct kevy_move {
@@ -37,18 +37,11 @@ static inline struct kevy_heirs kevy_heirs_of(const struct kevy_move *move, unsi
     return (struct kevy_heirs){ shard, shard + 1 };
 }
 
-static inline bool kevy_is_bookmark(unsigned db, struct kevy_bytes key)
-{
-    return db == KEVY_SYSTEM_DB && kevy_bytes_equal(key, KEVY_BYTES(KEVY_BOOKMARK_KEY));
-}
-
 static inline void kevy_move_note_bookmark(struct kevy_move *move, unsigned old_shard,
-                                           struct kevy_bytes value)
+                                           struct kevy_bookmark bookmark)
 {
-    struct kevy_bookmark bookmark = { 0 };
     uint64_t bit = (uint64_t)1 << old_shard;
 
-    memcpy(&bookmark, value.data, kevy_min(value.len, sizeof bookmark));
     move->marked_shards |= bit;
     move->partial_shards &= ~bit;
     move->partial_shards |= bookmark.wholeness != KEVY_WHOLE ? bit : 0;

@@ -44,16 +44,12 @@ static enum kevy_status give(struct heir *heir, struct kevy_effect effect, struc
     return heir->stage.bytes.len < FRAME_BYTES ? KEVY_OK : write_stage(heir, error);
 }
 
-static void note_bookmark(const struct pass *pass, struct kevy_reader payload)
-{
-    kevy_read_varint(&payload); /* the deadline */
-    kevy_move_note_bookmark(pass->move, pass->shard, kevy_reader_rest(&payload));
-}
-
 static enum kevy_status hand_on(struct pass *pass, struct kevy_effect effect)
 {
-    if (effect.kind == KEVY_EFFECT_STRING_SET && kevy_is_bookmark(effect.db, effect.key))
-        note_bookmark(pass, kevy_reader_of(effect.payload));
+    struct kevy_bookmark bookmark;
+
+    if (kevy_bookmark_read_effect(&effect, &bookmark))
+        kevy_move_note_bookmark(pass->move, pass->shard, bookmark);
     if (!kevy_tenancy_forward(&pass->tenancy, &pass->move->tenancies[pass->shard], &effect))
         return KEVY_OK;
     struct kevy_heirs heirs = kevy_heirs_of(pass->move, pass->shard, effect.db, effect.key);

@@ -89,7 +89,7 @@ static enum kevy_status deal_item(void *context, const struct kevy_sorted_item *
 
     if (kevy_is_bookmark(dealing->db, sorted->item.key) &&
         (move->marked_shards >> dealing->shard & 1) == 0)
-        kevy_move_note_bookmark(move, dealing->shard, sorted->item.value);
+        kevy_move_note_bookmark(move, dealing->shard, kevy_bookmark_of(sorted->item.value));
     if (sorted->item.encoding >= KEVY_ENCODINGS || kevy_encoding_is_large(sorted->item.encoding)) {
         KEVY_TRY(deal_large(dealing, sorted->item, heirs));
         stored = kevy_buffer_bytes(&dealing->item);

@@ -14,6 +14,7 @@ from faults.plan import Blow
 from faults.server import key_on
 from faults.workload import on_the_wire
 from harness import sample
+from harness.backups import back_up, refusal
 from harness.children import facts, kill_child
 from harness.replication import (
     Cable,
@@ -559,6 +560,24 @@ def test_a_missed_write_is_not_lost_in_a_re_homing(start_faulty, server, place):
     replica.stop()
     start_with(2)
     converge(server, replica)
+
+
+@pytest.mark.parametrize("place", ["log", "snapshot"])
+@pytest.mark.parametrize("state", ["filling", "broken"])
+def test_a_part_of_the_data_never_replaces_a_backup(start_faulty, server, tmp_path, state, place):
+    server.client()("SET", "k", 1)
+    replica = start_faulty()
+    file = back_up(replica.data_dir, tmp_path / "nightly")
+    old_content = file.read_bytes()
+    misfit = b"+KEVYSTREAM\r\n" + message(2, deletion_on(1))
+    with mock_primary(replica, copy_of(server) if state == "filling" else misfit):
+        wait_until(lambda: replica.info("keyspace") if state == "filling" else link_error(replica))
+        if place == "snapshot":
+            assert replica.client()("SAVE") == "OK"
+        assert "only a part" in refusal("backup", "--data-dir", replica.data_dir, "--to", file)
+    assert list(tmp_path.iterdir()) == [file] and file.read_bytes() == old_content
+    link(replica, server)
+    back_up(replica.data_dir, file)
 
 
 @pytest.mark.parametrize("mishap", ["shard", "kill"])
