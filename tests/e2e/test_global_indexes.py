@@ -228,7 +228,9 @@ def test_sampled_points_are_even_and_outlast_restarts(server, client):
 
 
 def test_no_rows_give_one_partition_until_a_rebuild(server, client):
-    client.pipeline([declaration(), *(("HSET", f"u:{age}", "age", age) for age in range(90))])
+    client(*declaration())
+    assert_sound(client, 0)  # Until it is built, new rows may get into the sample.
+    fill(client, range(90))
     server.restart()
     client = server.client()
     assert_sound(client, 90)
