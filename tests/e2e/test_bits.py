@@ -7,6 +7,7 @@ from functools import reduce
 import pytest
 
 from harness.children import key_on
+from harness.files import total_size
 from harness.resp import Error
 
 KIB = 1 << 10
@@ -15,12 +16,8 @@ LAST_BIT = 2**32 - 1
 
 def logged_by(server, *command):
     """The reply to a command, and how many bytes it added to the logs."""
-
-    def log_bytes():
-        return sum(path.stat().st_size for path in server.data_dir.rglob("log-*"))
-
-    before = log_bytes()
-    return server.client()(*command), log_bytes() - before
+    before = total_size(server.data_dir, "log-*")
+    return server.client()(*command), total_size(server.data_dir, "log-*") - before
 
 
 def test_the_largest_bitmap_costs_only_the_bits_that_are_set(server, client):

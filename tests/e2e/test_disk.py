@@ -12,6 +12,7 @@ from faults.plan import Blow
 from faults.server import SHARDS, gather, key_on, spread
 from faults.workload import Workload
 from harness.children import frozen, resident_bytes
+from harness.files import total_size
 from harness.resp import Error
 from harness.server import PATIENCE_SECONDS, wait_until
 
@@ -207,7 +208,7 @@ def test_the_files_do_not_grow_with_overwrites_checkpoints_and_crashes(start_fau
             server.kill()
             server.start()
         assert server.client()("SAVE") == "OK"
-        return sum(file.stat().st_size for file in server.folder(0).glob("[sl]*"))
+        return total_size(server.folder(0), "[sl]*")
 
     sizes = [overwrite_and_measure(turn) for turn in range(48)]
     assert max(sizes) < 2048 * KIB, "each turn writes about 260 KiB"

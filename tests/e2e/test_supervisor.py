@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 from harness.children import facts, frozen, key_on, pid_of
+from harness.files import file_stats
 from harness.paths import KEVYD, ROUTER, SHARDD
 from harness.resp import Error, encode
 from harness.server import Server, wait_until
@@ -162,9 +163,10 @@ def test_every_file_is_private_whatever_the_umask(start_server):
     wrapper = ["sh", "-c", 'umask 0 && exec "$@"', "sh"]
     server = start_server("--unixsocket", "kevy.sock", wrapper=wrapper)
     server.client().pipeline([["MSET", *range(20)], ["SAVE"], ["MSET", *range(20)]])
-    paths = [server.root / "kevy.sock", server.data_dir, *server.data_dir.rglob("*")]
-    assert any(path.name.startswith("log-") for path in paths)
-    assert [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
+    stats = {path: path.stat() for path in (server.root / "kevy.sock", server.data_dir)}
+    stats |= file_stats(server.data_dir)
+    assert any(path.name.startswith("log-") for path in stats)
+    assert [path for path in stats if stat.S_IMODE(stats[path].st_mode) & 0o077] == []
 
 
 def test_no_file_takes_the_place_of_a_closed_standard_stream(start_server):

@@ -16,6 +16,7 @@ from faults.server import key_on
 from harness.children import is_sanitized, pid_of
 from harness.cold import NO_ROOM, let_cool, tier
 from harness.feed import Mirror
+from harness.files import total_size
 from harness.resp import Error
 from harness.server import wait_until
 
@@ -198,7 +199,7 @@ def test_there_is_no_cold_tier_without_files(start_server):
 
 
 def file_bytes(server):
-    return sum(path.stat().st_size for path in server.data_dir.rglob("snapshot.mdb*"))
+    return total_size(server.data_dir, "snapshot.mdb*")
 
 
 def rewrite(client, meanwhile=lambda: None):

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from contextlib import suppress
-from pathlib import Path
 from typing import Iterator
 
 from harness.children import is_sanitized, own_bytes
+from harness.files import file_stats
 from harness.server import Server
 
 KIB = 1024
@@ -18,14 +17,6 @@ LEAST_SAMPLES = 8
 SLACK = {"KiB of memory": 2 * KIB, "descriptors": 4, "KiB of files": 4 * KIB, "other files": 4}
 
 
-def _file_sizes(folder: Path) -> dict[Path, int]:
-    sizes = {}
-    for path in folder.rglob("*"):
-        with suppress(FileNotFoundError):
-            sizes[path] = path.stat().st_size
-    return sizes
-
-
 def _figures(server: Server) -> Iterator[tuple[str, str, int]]:
     """A process goes by its id, so that a restart hides no leak."""
     for program in ("kevyd", "kevy-router", "kevy-shardd"):
@@ -33,10 +24,10 @@ def _figures(server: Server) -> Iterator[tuple[str, str, int]]:
             yield f"{program} {pid}", "descriptors", len(os.listdir(f"/proc/{pid}/fd"))
             if not is_sanitized(server):  # which holds on to freed memory
                 yield f"{program} {pid}", "KiB of memory", own_bytes(pid) // KIB
-    if sizes := _file_sizes(server.data_dir):
-        yield "directory", "KiB of files", sum(sizes.values()) // KIB
+    if stats := file_stats(server.data_dir):
+        yield "directory", "KiB of files", sum(stat.st_size for stat in stats.values()) // KIB
         # The log is kept by its size, in as many files as there have been checkpoints.
-        yield "directory", "other files", sum(not path.match("log-*") for path in sizes)
+        yield "directory", "other files", sum(not path.match("log-*") for path in stats)
 
 
 def _quarters(samples: list[int]) -> list[list[int]]:
