@@ -84,6 +84,16 @@ static inline bool read_pass(struct kevy_bytes *bytes, const char **pass_out)
     return true;
 }
 
+/* A bool that holds any other byte is neither true nor false. */
+static inline bool read_asker(struct kevy_bytes *bytes, struct kevy_asker *asker_out)
+{
+    const uint8_t *raw = (const uint8_t *)bytes->data;
+
+    return take(bytes, asker_out, ASKER_BYTES) &&
+           raw[offsetof(struct kevy_asker, is_tracked)] <= true &&
+           raw[offsetof(struct kevy_asker, is_reading)] <= true;
+}
+
 static inline bool read_arguments(struct kevy_bytes bytes, struct kevy_bytes *argv, size_t argc)
 {
     struct kevy_reader reader = kevy_reader_of(bytes);
@@ -107,7 +117,7 @@ static inline enum kevy_status decode(const struct kevy_registry *registry,
     if ((header.flags & HAS_PASS) != 0 && !read_pass(&bytes, &request->pass))
         return KEVY_CORRUPT;
     request->asker = (struct kevy_asker){ 0 };
-    if ((header.flags & HAS_ASKER) != 0 && !take(&bytes, &request->asker, ASKER_BYTES))
+    if ((header.flags & HAS_ASKER) != 0 && !read_asker(&bytes, &request->asker))
         return KEVY_CORRUPT;
     if (command == NULL)
         command = kevy_registry_at(registry, header.command_id);

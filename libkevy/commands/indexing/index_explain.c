@@ -88,7 +88,7 @@ static enum kevy_status make_part(struct kevy_query *query, struct kevy_extent *
 static enum kevy_status cmd_explain(struct kevy_call *call)
 {
     struct kevy_error error;
-    struct kevy_query query = { call, call->argv, call->argc,
+    struct kevy_query query = { call, call->argv, call->argc, KEVY_BYTES(""),
                                 .words = kevy_call_words(call, &error) };
     struct kevy_buffer plan = { 0 };
     struct kevy_extent extent;

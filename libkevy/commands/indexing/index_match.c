@@ -150,7 +150,7 @@ enum kevy_status kevy_best_matches(struct kevy_call *call, struct kevy_bytes ind
 {
     const struct kevy_bytes argv[] = { call->argv[0], index_name, KEVY_BYTES("MATCH"), text };
     struct kevy_error error;
-    struct kevy_query query = { call, argv, KEVY_COUNT_OF(argv),
+    struct kevy_query query = { call, argv, KEVY_COUNT_OF(argv), KEVY_BYTES(""),
                                 .words = kevy_call_words(call, &error) };
 
     return kevy_call_end(call, find_best(&query, count, keys_out), &error);
