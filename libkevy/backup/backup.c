@@ -107,9 +107,12 @@ static enum kevy_status take_cut(struct backup *backup)
 static void follow_bookmark(struct kevy_bookmark *bookmark, struct kevy_reader effects)
 {
     struct kevy_effect effect;
+    struct kevy_bytes value;
 
-    while (kevy_reader_has_more(&effects) && kevy_effect_read(&effects, &effect))
-        kevy_bookmark_read_effect(&effect, bookmark);
+    while (kevy_reader_has_more(&effects) && kevy_effect_read(&effects, &effect)) {
+        if (kevy_bookmark_in_effect(&effect, &value))
+            *bookmark = kevy_bookmark_of(value);
+    }
 }
 
 static enum kevy_status write_frames(struct backup *backup, unsigned shard,

@@ -18,16 +18,16 @@ static inline struct kevy_bookmark kevy_bookmark_of(struct kevy_bytes value)
     return bookmark;
 }
 
-/* Leaves `*bookmark_out` alone unless the effect stores one. */
-static inline bool kevy_bookmark_read_effect(const struct kevy_effect *effect,
-                                             struct kevy_bookmark *bookmark_out)
+/* False unless the effect stores a bookmark. */
+static inline bool kevy_bookmark_in_effect(const struct kevy_effect *effect,
+                                           struct kevy_bytes *value_out)
 {
     struct kevy_reader payload = kevy_reader_of(effect->payload);
 
     if (effect->kind != KEVY_EFFECT_STRING_SET || !kevy_is_bookmark(effect->db, effect->key))
         return false;
     kevy_read_varint(&payload); /* the deadline */
-    *bookmark_out = kevy_bookmark_of(kevy_reader_rest(&payload));
+    *value_out = kevy_reader_rest(&payload);
     return true;
 }
 #endif

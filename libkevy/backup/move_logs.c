@@ -46,10 +46,10 @@ static enum kevy_status give(struct heir *heir, struct kevy_effect effect, struc
 
 static enum kevy_status hand_on(struct pass *pass, struct kevy_effect effect)
 {
-    struct kevy_bookmark bookmark;
+    struct kevy_bytes bookmark;
 
-    if (kevy_bookmark_read_effect(&effect, &bookmark))
-        kevy_move_note_bookmark(pass->move, pass->shard, bookmark);
+    if (kevy_bookmark_in_effect(&effect, &bookmark))
+        kevy_move_note_bookmark(pass->move, pass->shard, kevy_bookmark_of(bookmark));
     if (!kevy_tenancy_forward(&pass->tenancy, &pass->move->tenancies[pass->shard], &effect))
         return KEVY_OK;
     struct kevy_heirs heirs = kevy_heirs_of(pass->move, pass->shard, effect.db, effect.key);

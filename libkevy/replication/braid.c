@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "backup/bookmarks.h"
 #include "base/hash.h"
 #include "replication/message.h"
 #include "storage/series.h"
@@ -75,17 +76,10 @@ struct kevy_token kevy_braid_token(const struct kevy_braid *braid)
 
 static bool is_bookmark_of(const struct kevy_effect *effect, struct kevy_token token)
 {
-    struct kevy_reader payload = kevy_reader_of(effect->payload);
-    struct kevy_bookmark bookmark;
+    struct kevy_bytes value;
 
-    if (effect->db != KEVY_SYSTEM_DB ||
-        !kevy_bytes_equal(effect->key, KEVY_BYTES(KEVY_BOOKMARK_KEY)))
-        return false;
-    kevy_read_varint(&payload); /* the deadline */
-    if (kevy_reader_rest(&payload).len != sizeof bookmark)
-        return false;
-    memcpy(&bookmark, payload.at, sizeof bookmark);
-    return kevy_token_equal(bookmark.token, token);
+    return kevy_bookmark_in_effect(effect, &value) && value.len == sizeof(struct kevy_bookmark) &&
+           kevy_token_equal(kevy_bookmark_of(value).token, token);
 }
 
 /* Leaves `*position_out` alone if the file has no such bookmark. */
